@@ -1,0 +1,128 @@
+//! A case, its answer key, and the papers that a candidate may see of it.
+
+use std::fmt;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+/// One usable case: it has a diff and at least one defect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// The file name without `.md`.
+    pub name: String,
+    pub title: String,
+    pub kind: Kind,
+    pub source: String,
+    pub added: Option<NaiveDate>,
+    /// What follows the date: "missed by …" or "planted by …".
+    pub credit: String,
+    pub context: String,
+    pub diff: String,
+    pub twin: Option<Twin>,
+    pub defects: Vec<Defect>,
+}
+
+impl Case {
+    /// The paper for one of the case's diffs, if it has that diff.
+    pub fn paper(&self, side: Side) -> Option<Paper<'_>> {
+        let diff = match side {
+            Side::Planted => &self.diff,
+            Side::Clean => &self.twin.as_ref()?.diff,
+        };
+        Some(Paper { context: &self.context, diff })
+    }
+
+    /// Covers what affects a result and nothing else, so retitling a case keeps its results.
+    pub fn hash(&self) -> String {
+        let twin = self.twin.as_ref().map_or("", |twin| &twin.diff);
+        let key = self.defects.iter().flat_map(|defect| [&*defect.place, &*defect.what]);
+        text::fingerprint([&*self.context, &*self.diff, twin].into_iter().chain(key), 8)
+    }
+}
+
+/// All that a candidate may see of a case. It has no title, kind, name or answer key to leak.
+#[derive(Clone, Copy, Debug)]
+pub struct Paper<'a> {
+    pub context: &'a str,
+    pub diff: &'a str,
+}
+
+/// Which of a case's two diffs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Planted,
+    Clean,
+}
+
+/// The same change without the defect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Twin {
+    /// The line that describes it, for people only.
+    pub note: String,
+    pub diff: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A real P0 or P1 that a writer or reviewer let through.
+    Missed,
+    /// A shipped diff with one slip planted on one added line.
+    Seeded,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Kind::Missed => "missed",
+            Kind::Seeded => "seeded",
+        })
+    }
+}
+
+/// One `Must name` line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Defect {
+    pub severity: Severity,
+    /// The file and symbol. Empty where the line gives none.
+    pub place: String,
+    pub what: String,
+}
+
+impl fmt::Display for Defect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.place.as_str() {
+            "" => write!(f, "{} · {}", self.severity, self.what),
+            place => write!(f, "{} · {place} · {}", self.severity, self.what),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Severity {
+    P0,
+    P1,
+    P2,
+    P3,
+}
+
+impl Severity {
+    /// The severity whose number is `digit`.
+    pub fn from_digit(digit: char) -> Option<Self> {
+        [Self::P0, Self::P1, Self::P2, Self::P3].get(digit.to_digit(10)? as usize).copied()
+    }
+
+    /// P0 and P1 are what must be fixed before shipping.
+    pub fn is_serious(self) -> bool {
+        self <= Self::P1
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "P{}", *self as u8)
+    }
+}

@@ -1,0 +1,1 @@
+//! History and publishing: the only code that knows git2.

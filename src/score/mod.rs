@@ -1,0 +1,1 @@
+//! The scorer: findings, suggestions, marks and tallies. It does no I/O.

@@ -1,0 +1,1 @@
+//! Planting slips: the only code that knows tree-sitter.

@@ -1,0 +1,114 @@
+//! Text from files, cases and models: reading it, and keeping it inert wherever it is shown.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use sha2::{Digest, Sha256};
+
+/// The most that a case file or the instructions may hold.
+pub const FILE_LIMIT: u64 = 4 << 20;
+
+/// Reads a text file of at most `limit` bytes. Errors name the cause and leave the path to the caller.
+pub fn read(path: &Path, limit: u64) -> Result<String> {
+    // Asked before opening, since opening a named pipe would block.
+    let metadata = path.metadata()?;
+    ensure!(metadata.is_file(), "it is not a regular file");
+    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
+    let mut file = File::open(path)?.take(limit.saturating_add(1));
+    file.read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        bail!("it is over the limit of {} MiB; shorten it", limit >> 20);
+    }
+    decode(&bytes)
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed || text.contains('\0') {
+        bail!("it is not UTF-8 text; save it as UTF-8");
+    }
+    Ok(text.into_owned())
+}
+
+/// Makes text safe to print: nothing in it can move the cursor, restyle or reorder the screen.
+pub fn inert(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let body = line.trim_end_matches(['\r', '\n']);
+        for c in body.chars() {
+            match c {
+                '\t' => safe.push_str("    "),
+                // Shown, not stripped: stripping a sequence can swallow the words after it.
+                c if steers(c) => safe.push(char::REPLACEMENT_CHARACTER),
+                c => safe.push(c),
+            }
+        }
+        if line.ends_with('\n') {
+            safe.push('\n');
+        }
+    }
+    safe
+}
+
+/// Whether `c` steers the display instead of being displayed.
+pub fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Inert text on one line, so that it cannot start a heading, a field or a row of its own.
+pub fn one_line(text: &str) -> String {
+    inert(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// [`one_line`], cut to `width` characters with an ellipsis.
+pub fn excerpt(text: &str, width: usize) -> String {
+    let line = one_line(text);
+    if line.chars().nth(width).is_none() {
+        return line;
+    }
+    let kept: String = line.chars().take(width.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}
+
+/// "1 case", "2 cases".
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The first `digits` hex digits of the SHA-256 of `parts`. Results on record depend on it: never change it.
+pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>, digits: usize) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.len() as u64).to_be_bytes());
+        hasher.update(part);
+    }
+    let mut hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    hex.truncate(digits);
+    hex
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inert_text_keeps_its_words_and_loses_its_controls() {
+        let hostile = "a\x1b]0;title b\tc\u{202e}d\r\ne\rf\u{9b}";
+        assert_eq!(inert(hostile), "a�]0;title b    c�d\ne�f�");
+    }
+
+    #[test]
+    fn an_excerpt_is_cut_between_characters() {
+        assert_eq!(excerpt("没有\n问题 at all", 5), "没有 问…");
+        assert_eq!(excerpt("short", 5), "short");
+    }
+
+    #[test]
+    fn a_fingerprint_tells_where_parts_end() {
+        assert_ne!(fingerprint(["ab", "c"], 8), fingerprint(["a", "bc"], 8));
+    }
+}
