@@ -49,6 +49,13 @@ pub struct Paper<'a> {
     pub diff: &'a str,
 }
 
+impl Paper<'_> {
+    /// The diff in a fence that no line of it can close.
+    pub fn fenced_diff(&self) -> String {
+        super::write::fenced(self.diff)
+    }
+}
+
 /// Which of a case's two diffs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -86,7 +86,7 @@ fn first_new_line(hunk: &str) -> Option<usize> {
 }
 
 /// The positions in `lines` of the changes that `other` does not make.
-pub fn changes_beyond(lines: &[Line], other: &[Line]) -> Vec<usize> {
+pub fn changes_beyond<'a>(lines: &[Line<'a>], other: &[Line<'a>]) -> Vec<usize> {
     // Skipping what both share at each end pins a change whose text also occurs elsewhere.
     let same = |(a, b): &(&Line, &Line)| {
         a.text == b.text || a.role == b.role && matches!(a.role, Role::Header | Role::Hunk)
@@ -97,7 +97,7 @@ pub fn changes_beyond(lines: &[Line], other: &[Line]) -> Vec<usize> {
     for line in &other[head..other.len() - tail] {
         *theirs.entry((line.path, line.text)).or_default() += 1;
     }
-    let mut is_ours_alone = |line: &Line| match theirs.get_mut(&(line.path, line.text)) {
+    let mut is_ours_alone = |line: &Line<'a>| match theirs.get_mut(&(line.path, line.text)) {
         Some(left @ 1..) => {
             *left -= 1;
             false

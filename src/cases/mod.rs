@@ -1,6 +1,20 @@
 //! The case loader: parsing, checking and writing cases, and the rolling cap.
 
+pub mod cap;
 mod case;
 pub mod diff;
+mod fence;
+mod fields;
+mod key;
+mod outline;
+mod reading;
+pub mod samples;
+mod set;
+mod spoilers;
+mod write;
 
 pub use case::{Case, Defect, Kind, Paper, Severity, Side, Twin};
+pub use key::defect;
+pub use reading::{Problem, Reading};
+pub use set::{Entry, FOLDER, Set};
+pub use write::{markdown, slug};
