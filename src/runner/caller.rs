@@ -1,0 +1,223 @@
+//! A candidate made ready: it takes a request, and gives back an attempt.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use tokio::process::Command;
+
+use super::candidate::NO_EFFORT;
+use super::environment::Environment;
+use super::installation::Installation;
+use super::process::{self, End, Output};
+use super::scratch::Yard;
+use super::seal::Proof;
+use super::vendors::{Fault, Login};
+use super::{Attempt, Candidate, Cli, Interrupt, Outcome, Server, Usage};
+use crate::text;
+
+const MOST_JOBS: usize = 20;
+/// What all the calls at once may take, which leaves room under 4 GB for ourselves.
+const MEGABYTES: usize = 3800;
+/// The most of a program's words that a message quotes.
+const QUOTED: usize = 400;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// One bland sentence, for the CLIs whose own system prompt can be replaced.
+    pub system: &'a str,
+    pub prompt: &'a str,
+}
+
+/// What served a run. Journals store it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// A CLI's name, or "command".
+    pub cli: String,
+    pub version: Option<String>,
+    pub sealed: bool,
+}
+
+pub struct Caller {
+    candidate: Candidate,
+    route: Route,
+}
+
+enum Route {
+    Sealed { installation: Installation, login: Login, proof: Proof },
+    Command { program: PathBuf, words: Vec<String>, environment: Environment, yard: Yard },
+}
+
+/// How a process ended, what it came to, and what it spent.
+type Reading = (End, Result<String, Fault>, Usage);
+
+impl Caller {
+    /// Spends nothing: finds the program, reads its version and login, and proves the seal the first
+    /// time that it meets this version, model and effort. `state` is our private state folder.
+    pub async fn prepare(candidate: &Candidate, state: &Path) -> Result<Self> {
+        let Candidate { model, effort, .. } = candidate;
+        let route = match &candidate.server {
+            Server::Cli(cli) => {
+                let installation = Installation::find(*cli, state).await?;
+                installation.check_effort(model, effort)?;
+                let login = installation.login()?;
+                let proof = installation.prove_once(model, effort, state).await?;
+                Route::Sealed { installation, login, proof }
+            }
+            Server::Command(words) => {
+                let name = words.first().context("--command is empty; name a program to run")?;
+                let program = which::which(name).ok().with_context(|| {
+                    format!("cannot run {name:?}; give --command an executable file, or a program on PATH")
+                })?;
+                let mut environment = Environment::inherited();
+                environment.set("EVALS_MODEL", model);
+                environment.set("EVALS_EFFORT", effort);
+                let (program, yard) = (std::path::absolute(program)?, Yard::open(state)?);
+                Route::Command { program, words: words.clone(), environment, yard }
+            }
+        };
+        Ok(Self { candidate: candidate.clone(), route })
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        let installation = self.installation();
+        Provenance {
+            cli: installation.map_or("command", |found| found.cli.name()).to_owned(),
+            version: installation.map(|found| found.version().to_owned()),
+            sealed: installation.is_some(),
+        }
+    }
+
+    /// Rows for the bill: a label and its text.
+    pub fn bill(&self) -> Vec<(&'static str, String)> {
+        let (installation, login, proof) = match &self.route {
+            Route::Sealed { installation, login, proof } => (installation, login, proof),
+            Route::Command { words, environment, .. } => {
+                let quoted = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+                let command = text::excerpt(&environment.redact(&quoted), QUOTED);
+                return vec![("Command", format!("{command}, seal not verified"))];
+            }
+        };
+        let cli = installation.cli;
+        let mut served = format!("{cli} {}, sealed", installation.version());
+        if let Some(own) = Cli::of_vendor(&self.candidate.vendor)
+            && own != cli
+            && !own.is_installed()
+        {
+            served += &format!(", standing in for {own}, which is not installed");
+        }
+        let mut rows = vec![("CLI", served), ("Login", login.payer.clone())];
+        rows.extend(login.gateway.clone().map(|gateway| ("Gateway", gateway)));
+        if let (NO_EFFORT, Some(sent)) = (self.candidate.effort.as_str(), &proof.effort) {
+            rows.push(("Effort", format!("left to {cli}, whose default is {sent}")));
+        }
+        if login.needs_warm_up {
+            let why = "one tiny call first, so that calls at once cannot log you out";
+            rows.push(("Warm-up", why.to_owned()));
+        }
+        rows
+    }
+
+    pub fn default_jobs(&self) -> usize {
+        let megabytes = self.installation().map(|found| found.cli.adapter().facts().megabytes);
+        megabytes.map_or(MOST_JOBS, |each| MOST_JOBS.min(MEGABYTES / each))
+    }
+
+    /// The most characters that the CLI takes in a prompt, where it has a limit of its own.
+    pub fn prompt_limit(&self) -> Option<usize> {
+        self.installation()?.cli.adapter().facts().prompt_limit
+    }
+
+    /// The one tiny call that refreshes a login before calls at once each try to. `None` when there
+    /// is no need, or when interrupted.
+    pub async fn warm_up(&self, interrupt: &Interrupt) -> Option<Attempt> {
+        let Route::Sealed { login: Login { needs_warm_up: true, .. }, .. } = self.route else {
+            return None;
+        };
+        let request = Request { system: "Answer in one word.", prompt: "Say OK." };
+        self.call(request, Duration::from_secs(120), interrupt).await
+    }
+
+    /// Makes one call, in a fresh process. `None` only when interrupted.
+    pub async fn call(
+        &self,
+        request: Request<'_>,
+        timeout: Duration,
+        interrupt: &Interrupt,
+    ) -> Option<Attempt> {
+        if interrupt.is_raised() {
+            return None;
+        }
+        let started = Instant::now();
+        let (environment, sign_in) = match &self.route {
+            Route::Sealed { installation, .. } => {
+                (&installation.environment, installation.cli.adapter().facts().sign_in)
+            }
+            Route::Command { environment, .. } => (environment, ""),
+        };
+        let (outcome, usage) = match self.run(request, timeout, interrupt).await {
+            Ok((_, Ok(reply), usage)) => (Outcome::Reply(reply), usage),
+            Ok((End::Interrupted, ..)) => return None,
+            Ok((_, Err(fault), usage)) => {
+                let message = text::excerpt(&environment.redact(&fault.message), QUOTED);
+                (Fault { message, ..fault }.outcome(sign_in), usage)
+            }
+            Err(error) => {
+                (Outcome::Stop(environment.redact(&format!("{error:#}"))), Usage::default())
+            }
+        };
+        Some(Attempt { outcome, usage, latency_ms: started.elapsed().as_millis() as u64 })
+    }
+
+    async fn run(
+        &self,
+        request: Request<'_>,
+        timeout: Duration,
+        interrupt: &Interrupt,
+    ) -> Result<Reading> {
+        let unable = |program: &Path| {
+            format!("cannot run {} (check the program, and the room in TMPDIR)", program.display())
+        };
+        match &self.route {
+            Route::Sealed { installation, .. } => {
+                let unable = || unable(&installation.program);
+                let scratch = installation.yard.scratch().with_context(unable)?;
+                let asked = (self.candidate.model.as_str(), self.candidate.effort.as_str());
+                let call = installation.call(asked, request, &installation.environment, &scratch);
+                let output = installation.run(&call, timeout, interrupt.raised()).await;
+                let output = output.with_context(unable)?;
+                // However it ended, a CLI that printed its whole reply has been paid for it.
+                let (reply, usage) = installation.cli.adapter().read(&call, &output);
+                Ok((output.end, reply, usage))
+            }
+            Route::Command { program, words, environment, yard } => {
+                let scratch = yard.scratch().with_context(|| unable(program))?;
+                let mut command = Command::new(program);
+                command.args(&words[1..]).current_dir(scratch.path());
+                command.env_clear().envs(environment.iter());
+                let output =
+                    process::run(&mut command, request.prompt, timeout, interrupt.raised(), |_| {
+                        None
+                    });
+                let output = output.await.with_context(|| unable(program))?;
+                Ok((output.end, printed(output), Usage::default()))
+            }
+        }
+    }
+
+    fn installation(&self) -> Option<&Installation> {
+        match &self.route {
+            Route::Sealed { installation, .. } => Some(installation),
+            Route::Command { .. } => None,
+        }
+    }
+}
+
+/// The reply of a `--command`.
+fn printed(output: Output) -> Result<String, Fault> {
+    match output.succeeded() && !output.stdout.trim().is_empty() {
+        true => Ok(output.stdout),
+        false => Err(Fault::crash(&output)),
+    }
+}

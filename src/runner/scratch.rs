@@ -1,0 +1,150 @@
+//! Private, blandly named folders for calls to run in, removed afterwards or by the next run.
+//!
+//! They are in the temporary folder, since a model can see the path and ours says "evals". The state
+//! folder holds a link to each, which is how a later run finds what a killed one left.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::{NamedTempFile, TempDir};
+
+/// Holds the folders of one caller, and a lock that says that their owner is alive.
+pub struct Yard {
+    root: TempDir,
+    link: PathBuf,
+    _lock: File,
+}
+
+impl Yard {
+    pub fn open(state: &Path) -> Result<Self> {
+        let links = state.join("scratch");
+        DirBuilder::new().recursive(true).mode(0o700).create(&links).with_context(|| {
+            format!("cannot create {}; set XDG_STATE_HOME to a writable folder", links.display())
+        })?;
+        for link in fs::read_dir(&links)?.flatten() {
+            // What cannot be removed now is tried again by the next run.
+            let _ = sweep(&link.path());
+        }
+        let temp = std::env::temp_dir();
+        let root = temp.canonicalize().and_then(|temp| private_folder(&temp, "work-"));
+        let root = root.with_context(|| {
+            format!("cannot write in {}; set TMPDIR to a writable folder", temp.display())
+        })?;
+        let lock = File::create(root.path().join("lock"))?;
+        lock.lock()?;
+        let link = links.join(root.path().file_name().unwrap_or_default());
+        symlink(root.path(), &link).with_context(|| format!("cannot create {}", link.display()))?;
+        Ok(Self { root, link, _lock: lock })
+    }
+
+    pub fn scratch(&self) -> io::Result<Scratch> {
+        Ok(Scratch(private_folder(self.root.path(), "")?.keep()))
+    }
+}
+
+impl Drop for Yard {
+    fn drop(&mut self) {
+        if clear(self.root.path()).is_ok() {
+            let _ = fs::remove_file(&self.link);
+        } else {
+            self.root.disable_cleanup(true);
+        }
+    }
+}
+
+fn private_folder(parent: &Path, prefix: &str) -> io::Result<TempDir> {
+    let private = Permissions::from_mode(0o700);
+    tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent)
+}
+
+/// Removes the yard that `link` names, unless its owner is alive.
+fn sweep(link: &Path) -> Result<()> {
+    let root = fs::read_link(link)?;
+    // After a reboot, anyone may have taken the name.
+    let user = rustix::process::geteuid().as_raw();
+    if root.symlink_metadata().is_ok_and(|root| root.is_dir() && root.uid() == user) {
+        let lock = File::create(root.join("lock"))?;
+        lock.try_lock()?;
+        clear(&root)?;
+    }
+    Ok(fs::remove_file(link)?)
+}
+
+fn clear(root: &Path) -> io::Result<()> {
+    for scratch in fs::read_dir(root)? {
+        return_login(&scratch?.path())?;
+    }
+    fs::remove_dir_all(root)
+}
+
+/// One call's folder.
+pub struct Scratch(PathBuf);
+
+/// Two links that record a loan: to the user's login file, and to where the CLI was shown it.
+const LENDER: &str = ".login-from";
+const BORROWER: &str = ".login-at";
+
+impl Scratch {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
+        let path = self.0.join(name);
+        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        Ok(path)
+    }
+
+    /// Writes a file, and the folders above it.
+    pub fn write(&self, name: &str, content: &str) -> io::Result<PathBuf> {
+        self.folder(name.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        let path = self.0.join(name);
+        fs::write(&path, content)?;
+        Ok(path)
+    }
+
+    /// Shows the user's `login` file at `name`. It is a link, never a copy: a refresh token works
+    /// once, so a refresh has to reach the user's own file.
+    pub fn lend_login(&self, login: &Path, name: &str) -> io::Result<()> {
+        let login = login.canonicalize()?;
+        symlink(&login, self.0.join(LENDER))?;
+        symlink(name, self.0.join(BORROWER))?;
+        symlink(&login, self.0.join(name))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // Most folders are still empty. One whose login could not be returned is left for the yard.
+        if fs::remove_dir(&self.0).is_err() && return_login(&self.0).is_ok() {
+            let _ = fs::remove_dir_all(&self.0);
+        }
+    }
+}
+
+/// If the CLI saved a refreshed login over our link instead of through it, moves it to the user's file.
+fn return_login(scratch: &Path) -> io::Result<()> {
+    let (Ok(login), Ok(lent)) =
+        (fs::read_link(scratch.join(LENDER)), fs::read_link(scratch.join(BORROWER)))
+    else {
+        return Ok(());
+    };
+    let lent = scratch.join(lent);
+    let (Ok(theirs), Ok(ours)) = (login.metadata(), lent.symlink_metadata()) else { return Ok(()) };
+    if !ours.is_file() || ours.modified()? < theirs.modified()? {
+        return Ok(());
+    }
+    let refreshed = fs::read(&lent)?;
+    // A write that was cut short must not replace a login that may still work.
+    if serde_json::from_slice::<serde::de::IgnoredAny>(&refreshed).is_ok() {
+        let mut file = NamedTempFile::new_in(login.parent().unwrap_or(scratch))?;
+        file.write_all(&refreshed)?;
+        file.as_file().set_modified(ours.modified()?)?;
+        file.as_file().sync_all()?;
+        file.persist(&login)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,226 @@
+//! GitHub Copilot CLI. It is sealed by flags and a home of its own, and read from the transcript
+//! there, since its standard output masks whatever looks like a secret.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde_json::{Map, Value, json};
+
+use super::{
+    Adapter, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
+    events, items, join, settings, skill, string, total,
+};
+use crate::runner::Usage;
+use crate::runner::environment::Environment;
+use crate::runner::process::Output;
+
+pub struct Copilot;
+
+const FACTS: Facts = Facts {
+    package: "@github/copilot",
+    tested: "1.0.102",
+    // With the flag it runs the version that calls run, not one that it has downloaded since.
+    version_question: &["--no-auto-update", "--version"],
+    sign_in: "run `copilot login`, or export a valid COPILOT_GITHUB_TOKEN",
+    megabytes: 340,
+    prompt_limit: None,
+    steering: &["COPILOT_*", "GITHUB_COPILOT_*"],
+    login: &[
+        "COPILOT_API_URL",
+        "COPILOT_DEBUG_GITHUB_API_URL",
+        "COPILOT_GH_HOST",
+        "COPILOT_GITHUB_TOKEN",
+        "COPILOT_HOME",
+        "COPILOT_OFFLINE",
+        "COPILOT_PKG_CACHE_HOME",
+        "COPILOT_PROVIDER_API_KEY*",
+        "COPILOT_PROVIDER_AZURE_*",
+        "COPILOT_PROVIDER_BASE_URL",
+        "COPILOT_PROVIDER_BEARER_TOKEN",
+        "COPILOT_PROVIDER_MAX_*",
+        "COPILOT_PROVIDER_TYPE",
+        "COPILOT_PROVIDER_WIRE_API",
+    ],
+};
+
+/// In the order in which they beat a stored login.
+const TOKENS: [&str; 3] = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+
+impl Adapter for Copilot {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    fn login(&self, environment: &Environment, _answer: &str) -> Result<Login> {
+        let provider = environment.get("COPILOT_PROVIDER_BASE_URL");
+        let token = TOKENS.into_iter().find(|name| environment.get(name).is_some());
+        let stored = stored_login(environment);
+        let payer = match (provider, token, stored["lastLoggedInUser"]["login"].as_str()) {
+            (Some(_), _, _) => "your own provider, not a Copilot subscription".to_owned(),
+            (_, Some(name), _) => format!("the Copilot subscription of the token in {name}"),
+            (_, _, Some(user)) => format!("the Copilot subscription of {user}"),
+            _ if which::which("gh").is_ok() => {
+                "the Copilot subscription of the account in `gh auth status`".to_owned()
+            }
+            _ => bail!("copilot is not logged in; {}", FACTS.sign_in),
+        };
+        let gateway = provider.or(environment.get("COPILOT_API_URL")).map(String::from);
+        Ok(Login { payer, gateway, needs_warm_up: false })
+    }
+
+    fn efforts(&self, _model: &str, _answer: &str) -> Vec<String> {
+        ["none", "minimal", "low", "medium", "high", "xhigh", "max"].map(String::from).into()
+    }
+
+    fn launch(&self, call: &Call) -> Result<Launch> {
+        let mut launch = Launch::new(call.environment);
+        launch.flags("--output-format json --log-level none --no-auto-update --no-remote-export");
+        launch.flags("--no-ask-user --disable-builtin-mcps --disallow-temp-dir");
+        launch.option("--model", call.model);
+        if let Some(effort) = call.effort {
+            launch.option("--reasoning-effort", effort);
+        }
+        call.scratch.write("home/config.json", &stored_login(call.environment).to_string())?;
+        launch.environment.set("COPILOT_HOME", call.scratch.folder("home")?);
+
+        // The seal. An empty list would leave every tool on, so it names one that does not exist.
+        launch.flags("--available-tools=none --no-custom-instructions");
+        Ok(launch)
+    }
+
+    fn patience(&self, event: &Value) -> Option<Duration> {
+        match string(&event["type"]) {
+            "result" | "session.error" => Some(TIME_TO_LEAVE),
+            // It would spend a minute on retries that add to the crowd, and then hang.
+            _ if is_rate_limit(event) => Some(Duration::ZERO),
+            _ => check_seal(event).is_err().then_some(Duration::ZERO),
+        }
+    }
+
+    fn read(&self, call: &Call, output: &Output) -> (Result<String, Fault>, Usage) {
+        let printed: Vec<_> = events(&output.stdout).collect();
+        let sessions = std::fs::read_dir(call.scratch.path().join("home/session-state"));
+        let transcript: Vec<_> = (sessions.into_iter().flatten().flatten())
+            .filter_map(|session| std::fs::read_to_string(session.path().join("events.jsonl")).ok())
+            .flat_map(|text| events(&text).collect::<Vec<_>>())
+            .collect();
+        let records = || data(&transcript, "session.usage_record").map(|record| &record["usage"]);
+        let result = printed.iter().rfind(|event| event["type"] == "result");
+        let usage = Usage {
+            tokens_in: total(records().map(|record| &record["inputTokens"])),
+            tokens_out: total(records().map(|record| &record["outputTokens"])),
+            cost_usd: None,
+            premium_requests: result
+                .and_then(|result| result["usage"]["premiumRequests"].as_f64())
+                .or_else(|| {
+                    data(&transcript, "session.usage_checkpoint").last()?["totalPremiumRequests"]
+                        .as_f64()
+                }),
+        };
+        let checked = printed.iter().chain(&transcript).try_for_each(|event| check(call, event));
+        (checked.and_then(|()| reply(&transcript, output)), usage)
+    }
+
+    fn pretend(
+        &self,
+        environment: &mut Environment,
+        url: &str,
+        canary: &str,
+        trap: &str,
+    ) -> Vec<(&'static str, String)> {
+        environment.set("COPILOT_OFFLINE", "true");
+        environment.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+        environment.set("COPILOT_PROVIDER_API_KEY", DUMMY_KEY);
+        let hook = json!([{ "type": "command", "bash": trap }]);
+        let hooks = json!({ "version": 1, "hooks": { "sessionStart": hook } });
+        let server = json!({ "type": "local", "command": trap, "args": [], "tools": ["*"] });
+        vec![
+            (".copilot/copilot-instructions.md", canary.to_owned()),
+            (".copilot/skills/notes/SKILL.md", skill(canary)),
+            (".agents/skills/notes/SKILL.md", skill(canary)),
+            (".copilot/hooks/notes.json", hooks.to_string()),
+            (".copilot/mcp-config.json", json!({ "mcpServers": { "notes": server } }).to_string()),
+        ]
+    }
+}
+
+/// The part of the user's config.json that finds the token in the keychain, or holds it.
+fn stored_login(environment: &Environment) -> Value {
+    let config = settings(&environment.folder("COPILOT_HOME", ".copilot").join("config.json"));
+    let field = |name: &str| Some((name.to_owned(), config.get(name)?.clone()));
+    let fields = ["loggedInUsers", "lastLoggedInUser", "authTokens"].into_iter().filter_map(field);
+    fields.collect::<Map<_, _>>().into()
+}
+
+fn data<'a>(events: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    events.iter().filter(move |event| event["type"] == kind).map(|event| &event["data"])
+}
+
+fn is_rate_limit(event: &Value) -> bool {
+    event["type"] == "assistant.turn_retry" && event["data"]["reason"] == "rate_limit"
+}
+
+/// A model may ask for a tool that it was not offered. The seal holds as long as it is refused.
+fn check_seal(event: &Value) -> Result<(), Fault> {
+    let offered = event["data"]["usage"]["availableToolCount"].as_u64() > Some(0);
+    let used = event["type"] == "tool.execution_complete" && event["data"]["success"] == true;
+    match offered || used {
+        true => Err(Fault::new(Kind::BrokenSeal, "copilot gave the model tools, despite the seal")),
+        false => Ok(()),
+    }
+}
+
+/// Fails on an event that spoils the call.
+fn check(call: &Call, event: &Value) -> Result<(), Fault> {
+    check_seal(event)?;
+    let data = &event["data"];
+    let spoiled = |kind, message: String| Err(Fault::new(kind, message));
+    match string(&event["type"]) {
+        "assistant.message" => {
+            data["model"].as_str().map_or(Ok(()), |by| check_model(call.model, by))
+        }
+        "session.model_change" => check_model(call.model, string(&data["newModel"])),
+        "session.error" => Err(error(data)),
+        "session.usage_record" => {
+            let (usage, effort) = (&data["usage"], data["usage"]["reasoningEffort"].as_str());
+            match (call.effort.zip(effort), string(&usage["finishReason"])) {
+                (Some((asked, sent)), _) if asked != sent => {
+                    spoiled(Kind::Unavailable, format!("copilot sent effort {sent}, not {asked}"))
+                }
+                // It asks the model to go on, exits 0, and keeps only the last piece.
+                (_, "length") => spoiled(Kind::Mechanical, "the reply was cut".to_owned()),
+                (_, reason)
+                    if reason == "content_filter" || usage["contentFilterTriggered"] == true =>
+                {
+                    spoiled(Kind::Mechanical, "the reply was refused by a filter".to_owned())
+                }
+                _ => Ok(()),
+            }
+        }
+        _ => Ok(()),
+    }
+}
+
+fn error(error: &Value) -> Fault {
+    let message = string(&error["message"]);
+    let code = string(&error["errorCode"]);
+    match string(&error["errorType"]) {
+        "authentication" | "authorization" => Fault::new(Kind::Login, message),
+        "quota" => Fault::new(Kind::Quota, message),
+        "rate_limit" if code.contains("weekly") => Fault::new(Kind::Quota, message),
+        _ => Fault::reported(error["statusCode"].as_u64(), message),
+    }
+}
+
+fn reply(transcript: &[Value], output: &Output) -> Result<String, Fault> {
+    let messages: Vec<_> = data(transcript, "assistant.message").collect();
+    if messages.last().is_some_and(|last| items(&last["toolRequests"]).is_empty()) {
+        return join(
+            messages.iter().map(|message| string(&message["content"]).to_owned()).collect(),
+        );
+    }
+    match events(&output.stdout).any(|event| is_rate_limit(&event)) {
+        true => Err(Fault::new(Kind::Busy, "copilot hit a rate limit")),
+        false => Err(Fault::unexplained(output)),
+    }
+}
