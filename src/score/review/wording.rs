@@ -1,0 +1,202 @@
+//! The words with which a reply talks about its review, as against the code: labels, denials, counts.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use crate::cases::Severity;
+use crate::score::terms::{self, words};
+
+/// Words that say nothing about any particular code.
+static VAGUE: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+    "a an the and or of to in at on for by with as that this these it i we there is are was were be \
+     have has any all only so far can could would will here above below other further new more \
+     one two three four five total count counts summary tally overall result results verdict \
+     finding findings issue issues problem problems bug bugs defect defects item items concern \
+     concerns found find see identified noted observed detected report reported raise remaining \
+     severity severities priority level highest rated review diff change changes \
+     critical blocker blockers blocking block blocks serious major important urgent high medium \
+     moderate low minor nit nits trivial optional non nice suggestion suggestions wait later \
+     must should fix fixed fixes required needs before ship shipping merge merging release \
+     correctness p0 p1 p2 p3 p4 n"
+        .split(' ')
+        .collect()
+});
+
+const NEGATIONS: &str = "none no nothing nil zero 0 n/a 无 没 沒 なし 없음 нет keine aucun aucune \
+                         ninguno ninguna nenhum nessuno geen inga ingen";
+/// What a legend says that a severity stands for.
+const HARMS: &str = "data loss security crash crashes outage corruption wrong incorrect broken \
+                     behaviour behavior functional functionality regression vulnerability edge case \
+                     cases style polish cosmetic maintainability quality improvement naming";
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
+}
+
+fn is_negation(word: &str) -> bool {
+    is_in(NEGATIONS, &word.to_lowercase())
+}
+
+fn is_vague_word(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_digit())
+        || VAGUE.contains(&*word.to_lowercase())
+        || is_negation(word)
+        || "有问题发现".contains(word)
+}
+
+/// Whether `text` could be said of any review: "Serious", "Must fix before merging", "Item 4".
+pub fn is_vague(text: &str) -> bool {
+    words(text).all(is_vague_word)
+}
+
+/// Whether most of the words in `texts` are those of a legend.
+pub fn define_severities<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
+    let vote = |word| if is_vague_word(word) || is_in(HARMS, word) { 1 } else { -2 };
+    texts.flat_map(words).map(vote).sum::<isize>() >= 0
+}
+
+pub fn announces_legend(text: &str) -> bool {
+    let is_scale = |word| is_in("legend scale rubric definitions meaning severities", word);
+    let pairs = || words(text).zip(words(text).skip(1));
+    words(text).any(is_scale)
+        || pairs().any(|(a, b)| is_in("severity priority", a) && is_in("key levels guide", b))
+}
+
+/// Whether `text` has a path, an identifier or quoted code, and so is about this diff.
+pub fn has_code(text: &str) -> bool {
+    let is_dotted = |w: &[u8]| w[1] == b'.' && w[0].is_ascii_alphanumeric() && w[2].is_ascii_lowercase();
+    text.contains(['`', '_'])
+        || text.replace("e.g", "").as_bytes().windows(3).any(is_dotted)
+        || words(text).any(|word| !is_vague_word(word) && terms::is_compound(word))
+}
+
+/// Whether `word`, straight after a severity, makes that the subject of a sentence.
+pub fn is_predicate(word: &str) -> bool {
+    let verbs = "is are was were means mean marks covers would can will must should block blocks \
+                 and or for issues findings items above below";
+    is_in(verbs, word.trim_end_matches([',', '.']))
+}
+
+/// `text` up to its first stop. A middle dot is none: it parts the fields of a finding.
+fn first_clause(text: &str) -> &str {
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
+    let is_stop = |&(at, c): &(usize, char)| {
+        "—–;,(。，；".contains(c) || ".:!-".contains(c) && text[at + 1..].starts_with(' ')
+    };
+    &text[..text.char_indices().find(is_stop).map_or(text.len(), |(at, _)| at)]
+}
+
+/// Whether `text` says that nothing was found. "None of the writes is flushed" does not.
+pub fn denies(text: &str) -> bool {
+    let mut clause = first_clause(text);
+    // "Critical: none"
+    if is_vague(text) {
+        clause = text;
+    }
+    let opening: Vec<&str> = words(clause).take_while(|word| is_vague_word(word)).collect();
+    let has = |list| opening.iter().any(|word| is_in(list, word));
+    let is_negated = opening.iter().any(|word| is_negation(word)) || clause.eq_ignore_ascii_case("n/a");
+    // "No issues in pool.rs", but not "No issues are returned for page 2".
+    let names_where = has("found identified noted findings issues problems concerns")
+        && opening.last().is_some_and(|last| is_in("in at on with the this found identified", last));
+    is_negated && (words(clause).nth(opening.len()).is_none() || names_where && !text.contains(" but "))
+}
+
+/// Whether the prose under a group's heading says, anywhere in its first sentence, that it is empty.
+pub fn excuses(text: &str) -> bool {
+    let sentence = text.split(". ").next().unwrap_or_default().to_lowercase();
+    let phrases = ["found no", "not find", "n't find", "see no", "saw no", "nothing at this"];
+    denies(text) || phrases.iter().any(|phrase| sentence.contains(phrase))
+}
+
+/// "2", "3 findings", "1 (see below)"
+pub fn is_count(text: &str) -> bool {
+    let clause = first_clause(text);
+    clause.starts_with(|c: char| c.is_ascii_digit()) && is_vague(clause)
+}
+
+/// The id that `text` consists of: `2`, `#2`, `K7`, `SEC-3`, `Finding 2`.
+pub fn id(text: &str) -> Option<&str> {
+    let text = text.trim_matches(|c: char| !c.is_alphanumeric());
+    let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let stem = name.trim_end_matches([' ', '#', '-']);
+    let is_tag = stem.len() <= 4 && stem != "P" && stem.bytes().all(|byte| byte.is_ascii_uppercase());
+    (name.len() < text.len() && (is_tag || is_in("finding issue item bug", stem))).then_some(text)
+}
+
+/// What a label such as `Fix:` introduces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Field {
+    Severity,
+    Title,
+    Place,
+    Other,
+}
+
+pub fn label(name: &str) -> Option<Field> {
+    let others = "evidence fix impact why action suggestion recommendation remedy details detail \
+                  description body explanation scenario trigger example repro reproduction expected \
+                  actual confidence status category type cause consequence line lines id related";
+    let labels = [
+        ("severity priority sev", Field::Severity),
+        ("title summary issue problem finding what message", Field::Title),
+        ("file path location where symbol function", Field::Place),
+        (others, Field::Other),
+    ];
+    // "Suggested fix", "file_path", "Why it matters"
+    let mut parts = name.split([' ', '_']).filter(|part| !part.is_empty());
+    let (first, last) = (parts.next()?, parts.next_back());
+    let known = |word| labels.iter().find(|(list, _)| is_in(list, word)).map(|&(_, field)| field);
+    match last {
+        _ if parts.nth(1).is_some() => None,
+        Some(_) if is_in("why how", first) => Some(Field::Other),
+        Some(last) => known(last).filter(|field| matches!(field, Field::Place | Field::Other)),
+        None => known(first),
+    }
+}
+
+/// The label that `text` opens with, and its value.
+pub fn field(text: &str) -> Option<(Field, &str)> {
+    const LONGEST_LABEL: usize = 30;
+    let (name, _) = text[..text.floor_char_boundary(LONGEST_LABEL)].split_once([':', '：'])?;
+    let value = text[name.len()..].trim_start_matches([':', '：', ' ']);
+    Some((label(name.trim_matches(['"', ' ']))?, value))
+}
+
+/// `priority: 1`, as YAML or a cut piece of JSON has it.
+pub fn numeric_priority(text: &str) -> Option<Severity> {
+    let after = text.split("\"priority\":").nth(1).map(str::trim_start);
+    let value = after.or(field(text).filter(|(field, _)| *field == Field::Severity).map(|(_, value)| value))?;
+    Severity::from_digit(value.split([',', '}', ' ']).next()?.parse().ok()?)
+}
+
+/// What follows "Final findings" on its line, if that is how the line starts.
+pub fn after_list_heading(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches(|c: char| !c.is_alphabetic() && c != '`');
+    let (name, rest) = line.split_at_checked("final finding".len())?;
+    let rest = rest.trim_start_matches(['s', 'S']).trim_start_matches(" list");
+    let is_heading = name.eq_ignore_ascii_case("final finding")
+        && !rest.trim_start().starts_with(char::is_alphanumeric);
+    is_heading.then(|| rest.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '['))
+}
+
+/// Whether `text` is the frame's own example of an entry, sent back.
+pub fn is_template(text: &str) -> bool {
+    text.len() < 80 && text.contains("<file and symbol>") && text.contains("<what is wrong")
+}
+
+/// Whether a paragraph sums the review up, which ends the finding before it.
+pub fn is_verdict(text: &str) -> bool {
+    words(text).next().is_some_and(|word| is_in("verdict overall conclusion lgtm", word))
+}
+
+/// Whether a section holds findings from an earlier round, or from before the diff.
+pub fn is_old(heading: &str) -> bool {
+    let marks = "previous previously prior earlier preexisting existing predates predate resolved";
+    words(heading).any(|word| is_in(marks, word)) || words(heading).take(1).any(|word| is_in("fixed", word))
+}
+
+/// Whether a section goes over findings again.
+pub fn is_recap(heading: &str) -> bool {
+    words(heading).any(|word| is_in("summary recap todo do checklist actions steps final", word))
+}

@@ -1,0 +1,207 @@
+//! Which of a reply's findings names a defect, judged with no model. It only suggests: marks score.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Finding;
+use super::terms::{self, Corpus, Vector};
+use crate::cases::{Case, Defect, diff};
+
+/// The evidence at which a finding is suggested. `benches/matching.rs` measures it.
+const ENOUGH: f32 = 0.25;
+/// How much of a finding's body is compared: its point comes first.
+const DETAIL_BYTES: usize = 1000;
+/// Up to this many changed lines pin the defect down; a larger fix also touches lines around it.
+const FEW_LINES: usize = 6;
+
+/// What is known of a defect.
+#[derive(Debug)]
+pub struct Target<'a> {
+    pub place: &'a str,
+    pub what: &'a str,
+    /// The code of the lines in which the planted diff differs from its twin, in both versions.
+    pub changed: Vec<&'a str>,
+    /// Their numbers in the new file.
+    pub lines: Vec<usize>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(case: &'a Case, defect: &'a Defect) -> Self {
+        let mut differing = Vec::new();
+        if let Some(twin) = &case.twin {
+            let (planted, clean) = (diff::lines(&case.diff), diff::lines(&twin.diff));
+            for (ours, theirs) in [(&planted, &clean), (&clean, &planted)] {
+                differing.extend(diff::changes_beyond(ours, theirs).into_iter().map(|at| ours[at]));
+            }
+        }
+        let files = file_names(&defect.place);
+        let is_own = |line: &diff::Line| files.contains(base_name(line.path));
+        // A lone defect may be fixed in another file than the one that it shows in.
+        if case.defects.len() > 1 || differing.iter().any(is_own) {
+            differing.retain(is_own);
+        }
+        let mut lines: Vec<usize> = differing.iter().map(|line| line.number).collect();
+        lines.sort_unstable();
+        lines.dedup();
+        let changed = differing.iter().map(diff::Line::code).collect();
+        Self { place: &defect.place, what: &defect.what, changed, lines }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Ranking {
+    /// Every index of the findings, likeliest first.
+    pub order: Vec<usize>,
+    /// Whether the first is close enough to suggest.
+    pub names_it: bool,
+}
+
+/// Ranks by content alone; among equally good matches a P0 or P1 comes first.
+pub fn rank(target: &Target, findings: &[Finding]) -> Ranking {
+    let evidence = evidence(target, findings);
+    let place: HashSet<&str> = terms::words(target.place).collect();
+    // The place orders findings and never makes one enough: a function can hold two faults.
+    let merit = |(finding, evidence): (&Finding, &f32)| {
+        let named: HashSet<_> = terms::words(&finding.text).filter(|w| place.contains(w)).collect();
+        let nearness = named.len() as f32 / place.len().max(1) as f32;
+        evidence + 0.05 * nearness + if finding.severity.is_serious() { 0.02 } else { 0.0 }
+    };
+    let merit: Vec<f32> = findings.iter().zip(&evidence).map(merit).collect();
+    let is_enough = |at: usize| evidence[at] >= ENOUGH;
+    let mut order: Vec<usize> = (0..findings.len()).collect();
+    order.sort_by(|&a, &b| is_enough(b).cmp(&is_enough(a)).then(merit[b].total_cmp(&merit[a])));
+    Ranking { names_it: order.first().is_some_and(|&first| is_enough(first)), order }
+}
+
+/// How strongly each finding points at the defect: by its wording, and by the code that it speaks of.
+pub fn evidence(target: &Target, findings: &[Finding]) -> Vec<f32> {
+    let mut corpus = Corpus::default();
+    terms::words(target.place).filter(|w| terms::is_compound(w)).for_each(|w| corpus.ignore(w));
+    let what = corpus.add(target.what);
+    let code = corpus.bag(target.changed.iter().copied());
+    let mut bags = Vec::with_capacity(findings.len());
+    for finding in findings {
+        let (claim, detail) = (split(&finding.text).1, opening(&finding.detail));
+        bags.push((corpus.add(claim), (!detail.is_empty()).then(|| corpus.bag([claim, detail]))));
+    }
+    let (what, code) = (corpus.weigh(what), corpus.weigh(code));
+    let phrases = telling_phrases(&target.changed);
+    let quotes = |text| !phrases.is_empty() && tokens(text).windows(3).any(|w| phrases.contains(w));
+    let lines: HashSet<usize> = target.lines.iter().copied().collect();
+    let precision = if target.changed.len() <= 2 * FEW_LINES { 1.0 } else { 0.4 };
+
+    let weigh = |(finding, (claim, whole)): (&'_ Finding, (_, Option<_>))| {
+        let likeness = |text: Vector| text.cosine(&what) + 0.2 * text.cosine(&code);
+        let whole = whole.map_or(0.0, |whole| likeness(corpus.weigh(whole)));
+        let cites = cited_lines(&finding.text).any(|line| lines.contains(&line));
+        (likeness(corpus.weigh(claim)).max(whole), if cites { 0.1 } else { 0.0 })
+    };
+    let scores = findings.iter().zip(bags).map(weigh).zip(findings);
+    let total = scores.map(|((likeness, cited), finding)| {
+        // A body may quote a whole function to make a point about another line of it.
+        let quoted = match () {
+            _ if quotes(&*finding.text) => ENOUGH,
+            _ if quotes(opening(&finding.detail)) => ENOUGH / 2.0,
+            _ => 0.0,
+        };
+        likeness + precision * (quoted + cited)
+    });
+    total.collect()
+}
+
+/// Whether two findings' or defects' texts, about the same diff, tell of the same fault.
+pub fn same_fault(a: &str, b: &str) -> bool {
+    a == b || Likeness::among([a, b]).is_same(0, 1)
+}
+
+/// Some findings' texts, ready to be compared in pairs.
+pub(super) struct Likeness<'a>(Vec<(HashSet<&'a str>, Vector)>);
+
+impl<'a> Likeness<'a> {
+    /// From here on two texts tell of one fault. It is strict, since merging them hides one.
+    pub const SAME: f32 = 0.4;
+
+    pub fn among(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut corpus = Corpus::default();
+        let mut vector = |claim| {
+            // No text is added: among so few, the rare terms are the ones that tell least.
+            let bag = corpus.bag([claim]);
+            corpus.weigh(bag)
+        };
+        let parts = texts.into_iter().map(split);
+        Self(parts.map(|(place, claim)| (file_names(place), vector(claim))).collect())
+    }
+
+    /// From 0 to 1. The same words about two files are two faults.
+    pub fn of(&self, a: usize, b: usize) -> f32 {
+        let ((our_files, ours), (their_files, theirs)) = (&self.0[a], &self.0[b]);
+        let are_named = !our_files.is_empty() && !their_files.is_empty();
+        if are_named && our_files.is_disjoint(their_files) { 0.0 } else { ours.cosine(theirs) }
+    }
+
+    pub fn is_same(&self, a: usize, b: usize) -> bool {
+        self.of(a, b) >= Self::SAME
+    }
+}
+
+/// The place and the claim of "file symbol · what is wrong". A severity in front is neither.
+fn split(text: &str) -> (&str, &str) {
+    let unrated = ["P0 · ", "P1 · ", "P2 · ", "P3 · "].iter().find_map(|p| text.strip_prefix(p));
+    let text = unrated.unwrap_or(text);
+    let is_place = |(place, claim): &(&str, &str)| {
+        let words = |text: &str| text.split_whitespace().count();
+        words(place) <= 3 || words(place) < words(claim).min(8)
+    };
+    text.split_once(" · ").filter(is_place).unwrap_or(("", text))
+}
+
+fn opening(detail: &str) -> &str {
+    &detail[..detail.floor_char_boundary(DETAIL_BYTES)]
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The file that a place opens with, without its folders and line number.
+fn file_names(place: &str) -> HashSet<&str> {
+    let pieces = place.split(|c: char| c.is_whitespace() || "`:#,()".contains(c));
+    let mut pieces = pieces.filter(|piece| !piece.is_empty());
+    let first = pieces.next().filter(|piece| piece.contains(['.', '/']));
+    first.into_iter().chain(pieces.filter(|piece| piece.contains('/'))).map(base_name).collect()
+}
+
+/// The numbers in `pool.rs:40`, `line 40` and `#L40`.
+fn cited_lines(text: &str) -> impl Iterator<Item = usize> {
+    [":", "line ", "#L"].into_iter().flat_map(|lead| text.split(lead).skip(1)).filter_map(|rest| {
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    })
+}
+
+/// Words and runs of operator signs, so that spacing does not matter to a quotation.
+fn tokens(code: &str) -> Vec<&str> {
+    let class = |c: char| match c {
+        _ if c.is_alphanumeric() || c == '_' => 1,
+        '<' | '>' | '=' | '!' | '&' | '|' | '+' | '-' => 2,
+        _ => 0,
+    };
+    let mut tokens = Vec::new();
+    let mut chars = code.char_indices().peekable();
+    while let Some((start, c)) = chars.next() {
+        while chars.next_if(|&(_, next)| class(c) != 0 && class(next) == class(c)).is_some() {}
+        if !c.is_whitespace() && c != '`' {
+            tokens.push(&code[start..chars.peek().map_or(code.len(), |&(end, _)| end)]);
+        }
+    }
+    tokens
+}
+
+/// The runs of three tokens that only one of the changed lines has: they lie where the versions part.
+fn telling_phrases<'a>(changed: &[&'a str]) -> HashSet<[&'a str; 3]> {
+    let mut counts = HashMap::<[&str; 3], usize>::new();
+    for line in changed {
+        let own: HashSet<[&str; 3]> = tokens(line).array_windows().copied().collect();
+        own.into_iter().for_each(|phrase| *counts.entry(phrase).or_default() += 1);
+    }
+    let has_word = |phrase: &[&str; 3]| phrase.iter().any(|t| t.starts_with(char::is_alphanumeric));
+    counts.into_iter().filter(|(phrase, n)| *n == 1 && has_word(phrase)).map(|(p, _)| p).collect()
+}
