@@ -130,6 +130,6 @@ mod tests {
         let planted = lines("@@ -0,0 +1,3 @@\n+a > b\n+x\n+a > b\n");
         let twin = lines("@@ -0,0 +1,3 @@\n+a >= b\n+x\n+a > b\n");
         assert_eq!(changes_beyond(&planted, &twin), [1]);
-        assert_eq!(changes_beyond(&planted, &planted), []);
+        assert!(changes_beyond(&planted, &planted).is_empty());
     }
 }
