@@ -172,9 +172,10 @@ fn file_names(place: &str) -> HashSet<&str> {
 
 /// The numbers in `pool.rs:40`, `line 40` and `#L40`.
 fn cited_lines(text: &str) -> impl Iterator<Item = usize> {
-    [":", "line ", "#L"].into_iter().flat_map(|lead| text.split(lead).skip(1)).filter_map(|rest| {
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    })
+    [":", "line ", "#L"]
+        .into_iter()
+        .flat_map(|lead| text.split(lead).skip(1))
+        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
 /// Words and runs of operator signs, so that spacing does not matter to a quotation.

@@ -153,6 +153,9 @@ mod tests {
 
     #[test]
     fn text_without_spaces_still_has_words() {
-        assert_eq!(words("连接泄漏 in pool").collect::<Vec<_>>(), ["连", "接", "泄", "漏", "in", "pool"]);
+        assert_eq!(
+            words("连接泄漏 in pool").collect::<Vec<_>>(),
+            ["连", "接", "泄", "漏", "in", "pool"]
+        );
     }
 }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex_lite::Regex;
 
-use super::{marker, record, wording};
+use super::wording::{self, Field};
+use super::{marker, record};
 
 /// A line that is all bold, or a record, heads what follows it as the smallest of headings would.
 const MINOR_HEADING: Shape = Shape::Heading(7);
@@ -14,7 +15,18 @@ const MINOR_HEADING: Shape = Shape::Heading(7);
 const FENCE_DEPTH: usize = 2;
 /// Findings may stand in fences of these languages. Any other holds code.
 const PROSE: [&str; 12] = [
-    "", "md", "markdown", "text", "txt", "plain", "plaintext", "json", "jsonl", "yaml", "yml", "xml",
+    "",
+    "md",
+    "markdown",
+    "text",
+    "txt",
+    "plain",
+    "plaintext",
+    "json",
+    "jsonl",
+    "yaml",
+    "yml",
+    "xml",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,15 +146,19 @@ impl Reader<'_> {
             Event::Start(tag @ (Tag::Strong | Tag::Emphasis)) => {
                 self.bold += usize::from(tag == Tag::Strong);
                 // In `__init__` and `w*h*d` the signs are code.
-                let in_word = self.source[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
-                let is_dunder = raw.strip_prefix("__").is_some_and(|r| r.starts_with(char::is_lowercase));
+                let in_word =
+                    self.source[..span.start].ends_with(|c: char| c.is_ascii_alphanumeric());
+                let is_dunder =
+                    raw.strip_prefix("__").is_some_and(|r| r.starts_with(char::is_lowercase));
                 if in_word || is_dunder {
                     self.write(raw, span.clone());
                     self.read_to = self.read_to.max(span.end);
                 }
             }
             Event::End(TagEnd::Strong) => self.bold -= 1,
-            Event::Start(Tag::Heading { level, .. }) => self.end_line(Shape::Heading(level as usize), false),
+            Event::Start(Tag::Heading { level, .. }) => {
+                self.end_line(Shape::Heading(level as usize), false)
+            }
             Event::Start(Tag::Item) => {
                 self.end_line(Shape::Item, false);
                 self.depth += 1;
@@ -175,12 +191,14 @@ impl Reader<'_> {
             _ => String::new(),
         };
         if *tag == Tag::HtmlBlock {
-            content = without_markup(&content);
+            content = without_markup(&(content + "\n"));
         }
         let is_rated = marker::mentions(&content).next().is_some() || content.contains("priority");
         let is_review = is_rated && PROSE.contains(&&*language)
             || self.blocks.last().is_some_and(|last| last.shape == Shape::ListHeading)
-            || content.lines().any(|line| line.starts_with(['#', '*', 'F']) && wording::after_list_heading(line) == Some(""));
+            || content.lines().any(|line| {
+                !line.starts_with(['+', '-', '/']) && wording::after_list_heading(line).is_some()
+            });
         let block = self.block(Shape::Code, content, start);
         if !is_review {
             self.blocks.push(block);
@@ -229,7 +247,8 @@ impl Reader<'_> {
         let Some(mut block) = self.open.take() else { return };
         let is_title = self.is_all_bold && block.opens_bold && self.bold == 0 && self.depth == 0;
         let is_wrapped_title = may_join && self.blocks.last().is_some_and(|last| last.opens_bold);
-        let is_label = wording::field(&block.text).is_some();
+        let is_label = wording::field(&block.text).is_some()
+            || wording::label(&block.text) == Some(Field::Other);
         if is_title && block.shape == Shape::Text && !is_wrapped_title && !is_label {
             block.shape = MINOR_HEADING;
         }
@@ -238,7 +257,13 @@ impl Reader<'_> {
 
     fn push(&mut self, mut block: Block, may_join: bool) {
         let text = block.text.trim();
-        let bullet = text.strip_prefix(['•', '◦', '▪', '–', '—']).filter(|_| block.shape == Shape::Text);
+        if text.starts_with("| ") && text.ends_with(" |") && marker::mentions(text).next().is_some()
+        {
+            // A row of a table that has no head.
+            block.shape = Shape::Row;
+        }
+        let bullet =
+            text.strip_prefix(['•', '◦', '▪', '–', '—']).filter(|_| block.shape == Shape::Text);
         if bullet.is_some() {
             (block.shape, block.depth) = (Shape::Item, block.depth.max(1));
         }
@@ -246,19 +271,18 @@ impl Reader<'_> {
         if let Some(rest) = wording::after_list_heading(&block.text) {
             // "Final findings: none" is a list; "Final findings: see below" is a remark.
             let entry = Block { shape: Shape::Item, depth: 1, text: rest.into(), ..block };
-            let is_entry = wording::denies(rest) || marker::Marker::find(&entry).is_some_and(|m| m.is_claim());
+            let is_entry =
+                wording::denies(rest) || marker::Marker::find(&entry).is_some_and(|m| m.is_claim());
             if is_entry || rest.is_empty() || block.is_heading() {
                 self.blocks.push(Block { shape: Shape::ListHeading, ..block });
                 self.blocks.extend(is_entry.then_some(entry));
                 return;
             }
         }
-        let stands_alone = |block: &Block| {
-            block.shape != Shape::Text || marker::opens(block) || wording::field(&block.text).is_some()
-        };
+
         match self.blocks.last_mut() {
             _ if block.text.is_empty() => {}
-            Some(last) if may_join && !last.is_heading() && !stands_alone(&block) => {
+            Some(last) if may_join && wraps(last, &block) => {
                 last.text.extend([" ", &block.text]);
             }
             _ => self.blocks.push(block),
@@ -266,10 +290,22 @@ impl Reader<'_> {
     }
 }
 
+/// Whether `line` is the rest of `last`, given that Markdown puts them in one paragraph.
+fn wraps(last: &Block, line: &Block) -> bool {
+    // "- [P1] Close it — pool.rs:40", and its body on the next line.
+    let is_body = last.shape == Shape::Item
+        && last.text.ends_with(|c: char| c.is_ascii_digit())
+        && line.text.starts_with(char::is_uppercase);
+    let stands_alone =
+        line.shape != Shape::Text || marker::opens(line) || wording::field(&line.text).is_some();
+    !last.is_heading() && !is_body && !stands_alone
+}
+
 /// Drops the tags that only lay text out, and any that has a line to itself.
 fn without_markup(html: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
-        let tags = r"</?(?:details|summary|div|p|h\d|ul|ol|li|b|strong|em|sub|br|code)(?: [^<>\n]*|/)?>";
+        let tags =
+            r"</?(?:details|summary|div|p|h\d|ul|ol|li|b|strong|em|sub|br|code)(?: [^<>\n]*|/)?>";
         Regex::new(&format!(r"(?m){tags}|^</?[a-z_]+>\r?(\n)")).expect("the pattern is valid")
     });
     MARKUP.replace_all(html, " $1").into_owned()

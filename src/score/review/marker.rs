@@ -24,9 +24,11 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Mention> {
         let (before, rest) = text.as_bytes().split_at_checked(at)?;
         let [letter @ (b'P' | b'p'), digit @ b'0'..=b'4', after @ ..] = rest else { return None };
         // A bare `p1` is far more often a variable.
-        let is_marked = *letter == b'P' || before.ends_with(b"[") || after.starts_with(" ·".as_bytes());
+        let is_marked =
+            *letter == b'P' || before.ends_with(b"[") || after.starts_with(" ·".as_bytes());
         let is_whole = !before.last().is_some_and(is_word) && !after.first().is_some_and(is_word);
-        (is_marked && is_whole).then(|| Severity::from_digit(*digit as char).unwrap_or(Severity::P3))
+        (is_marked && is_whole)
+            .then(|| Severity::from_digit(*digit as char).unwrap_or(Severity::P3))
     };
     let mut from = 0;
     std::iter::from_fn(move || {
@@ -75,21 +77,29 @@ impl Marker {
         let mut mentions = mentions(text).take(3).peekable();
         if mentions.peek().is_none() {
             let severity = wording::numeric_priority(text)?;
-            return Some(Self { severity, position: Position::Field, id: None, text: String::new() });
+            return Some(Self {
+                severity,
+                position: Position::Field,
+                id: None,
+                text: String::new(),
+            });
         }
         mentions.find_map(|mention| Self::at(block, mention))
     }
 
     fn at(block: &Block, Mention { severity, span }: Mention) -> Option<Self> {
         let (before, after) = (&block.text[..span.start], &block.text[span.end..]);
-        let serial = after.strip_prefix(['-', '.', '#']).map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let serial = after
+            .strip_prefix(['-', '.', '#'])
+            .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
         let serial = serial.filter(|rest| rest.len() + 1 < after.len());
         let own_id = serial.map(|rest| &block.text[span.start..block.text.len() - rest.len()]);
         let after = serial.unwrap_or(after).trim_start_matches(['`', '"']);
         let before = before.trim_end_matches(['`', '"', ' ']);
 
         let is_bracketed = before.ends_with(OPENERS) && after.starts_with(CLOSERS);
-        let head = before.trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c) || "=\"".contains(c));
+        let head =
+            before.trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c) || "=\"".contains(c));
         let tail = tail(after, severity);
         let is_set_off = tail.is_empty()
             || after.starts_with(". ")
@@ -98,11 +108,16 @@ impl Marker {
 
         let last_word = head.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
         let (position, head) = if wording::label(last_word) == Some(Field::Severity) {
-            let head = head[..head.len() - last_word.len()].trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c));
+            let head = head[..head.len() - last_word.len()]
+                .trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c));
             if !is_set_off && !before.ends_with([':', '=']) && !after.starts_with(CLOSERS) {
                 return None;
             }
-            if head.contains(char::is_alphabetic) { (Position::Inner, head) } else { (Position::Field, "") }
+            if head.contains(char::is_alphabetic) {
+                (Position::Inner, head)
+            } else {
+                (Position::Field, "")
+            }
         } else if !head.contains(char::is_alphanumeric) || id.is_some() && !is_count(head, before) {
             // With only a space after it, a severity may be the subject of a sentence.
             let is_title = || {
@@ -110,20 +125,27 @@ impl Marker {
                 let first = tail.split(' ').next().unwrap_or_default();
                 let is_stressed = tail.starts_with(char::is_uppercase) || wording::has_code(first);
                 let is_label = wording::is_vague(tail.split(SEPARATORS).next().unwrap_or_default());
-                is_stressed || is_label && !tail.ends_with('.') || is_label && tail.contains(SEPARATORS) || !is_prose && !wording::is_predicate(first)
+                is_stressed
+                    || is_label && !tail.ends_with('.')
+                    || is_label && tail.contains(SEPARATORS)
+                    || !is_prose && !wording::is_predicate(first)
             };
             if tail.starts_with('=') || !(is_set_off || is_bracketed || is_title()) {
                 return None;
             }
             (Position::Leading, "")
         } else {
-            let is_apart = before.ends_with(SEPARATORS) || is_bracketed;
+            let is_place = !head.contains(' ') && wording::has_code(head);
+            let is_apart = before.ends_with(SEPARATORS) || is_bracketed || is_place;
             let is_tag = is_bracketed && before.ends_with('[');
             let is_aside = matches!(wording::field(&block.text), Some((Field::Other, _)));
             if !(is_apart && is_set_off || is_tag) || is_aside {
                 return None;
             }
-            (Position::Inner, head)
+            (
+                Position::Inner,
+                if head.contains(CLOSERS) { head } else { head.trim_start_matches(OPENERS) },
+            )
         };
         let text = match (head, tail) {
             (text, "") | ("", text) => text.to_owned(),
@@ -167,7 +189,8 @@ fn tail(after: &str, severity: Severity) -> &str {
 
 /// Whether a line inside a paragraph starts a finding of its own.
 pub fn opens(block: &Block) -> bool {
-    let is_pair = |marker: &Marker| marker.position == Position::Inner && block.text.contains(" · ");
+    let is_pair =
+        |marker: &Marker| marker.position == Position::Inner && block.text.contains(" · ");
     Marker::find(block).is_some_and(|marker| marker.position != Position::Inner || is_pair(&marker))
 }
 
@@ -175,7 +198,8 @@ pub fn opens(block: &Block) -> bool {
 pub fn restarts(text: &str) -> impl Iterator<Item = usize> {
     mentions(text).filter_map(|Mention { span, .. }| {
         let ends_clause = text[..span.start].trim_end().ends_with(['.', ';', ',', '。', '；']);
-        let is_set_off = [":", "：", " —", " –", " - ", " ·"].iter().any(|s| text[span.end..].starts_with(s));
+        let is_set_off =
+            [":", "：", " —", " –", " - ", " ·"].iter().any(|s| text[span.end..].starts_with(s));
         (ends_clause && is_set_off).then_some(span.start)
     })
 }
@@ -183,7 +207,10 @@ pub fn restarts(text: &str) -> impl Iterator<Item = usize> {
 /// Whether `text` is a tally that counts some P0 or P1: `P0: 0, P1: 3`, `2 P1 · 1 P3`.
 pub fn tallies_serious(text: &str) -> bool {
     let severities: Vec<Severity> = mentions(text).map(|mention| mention.severity).collect();
-    if severities.is_empty() || !wording::is_vague(text) || wording::denies(text) && !text.contains('0') {
+    if severities.is_empty()
+        || !wording::is_vague(text)
+        || wording::denies(text) && !text.contains('0')
+    {
         return false;
     }
     // `P1-2` is an id, so a dash does not part a count from its severity.

@@ -58,7 +58,9 @@ pub enum Doubt {
 impl fmt::Display for Doubt {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Doubt::Unrecognised => f.write_str("The reply has no findings list that can be read in full."),
+            Doubt::Unrecognised => {
+                f.write_str("The reply has no findings list that can be read in full.")
+            }
             Doubt::Unlisted(lacking) => {
                 let lacking = text::count(lacking.len(), "P0/P1 finding");
                 write!(f, "The reply's body holds {lacking} that its closing list lacks.")
@@ -88,7 +90,8 @@ impl Review {
     fn listed(blocks: &[Block], list: Range<usize>) -> Self {
         let mut body = Outline::read(&blocks[..list.start], Part::Body).findings;
         let after = Outline::read(&blocks[list.end..], Part::Body).findings;
-        let Outline { mut findings, says_none, has_unread } = Outline::read(&blocks[list], Part::List);
+        let Outline { mut findings, says_none, has_unread } =
+            Outline::read(&blocks[list], Part::List);
         if findings.is_empty() && (has_unread || !says_none) {
             body.extend(after);
             return Self { findings: body, doubt: Some(Doubt::Unrecognised) };

@@ -39,7 +39,11 @@ impl Outline {
             walk.step(block, marker.as_ref());
         }
         walk.finish_draft();
-        Self { findings: repeat::merge(walk.tellings), says_none: walk.says_none, has_unread: walk.has_unread }
+        Self {
+            findings: repeat::merge(walk.tellings),
+            says_none: walk.says_none,
+            has_unread: walk.has_unread,
+        }
     }
 }
 
@@ -50,7 +54,9 @@ fn clauses(block: &Block, part: Part) -> Vec<Block> {
     let mut cuts = vec![0];
     cuts.extend(marker::restarts(if is_prose { &block.text } else { "" }));
     cuts.push(block.text.len());
-    cuts.windows(2).map(|cut| Block { text: block.text[cut[0]..cut[1]].trim().into(), ..*block }).collect()
+    cuts.windows(2)
+        .map(|cut| Block { text: block.text[cut[0]..cut[1]].trim().into(), ..*block })
+        .collect()
 }
 
 /// A block that others stand under, and what it passes on to the findings among them.
@@ -88,7 +94,9 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn step(&mut self, block: &'a Block, marker: Option<&'a Marker>) {
-        let is_verdict = block.shape == Shape::Text && wording::is_verdict(&block.text);
+        let is_verdict = (block.shape == Shape::Text || block.is_heading())
+            && marker.is_none()
+            && wording::is_verdict(&block.text);
         if is_verdict || self.draft.as_ref().is_some_and(|draft| !draft.holds(block)) {
             self.finish_draft();
         }
@@ -96,7 +104,8 @@ impl<'a> Walk<'a> {
         let is_over = |scope: &mut Scope| {
             let is_fresh = self.tellings.last().is_none_or(|last| last.finding.line < scope.line);
             let runs_on = block.shape == Shape::Text && scope.rank == block.rank() && is_fresh;
-            scope.rank >= block.rank() && !(runs_on && marker.is_none() && block.line <= scope.line + 2)
+            scope.rank >= block.rank()
+                && !(runs_on && marker.is_none() && block.line <= scope.line + 2)
                 || is_verdict && scope.severity.is_some()
         };
         while self.scopes.pop_if(is_over).is_some() {}
@@ -107,7 +116,9 @@ impl<'a> Walk<'a> {
             // Inside a finding, a severity refers to it or to another, unless it is worse.
             (Some(marker), Some((outer, severity)))
                 if marker.severity >= severity
-                    && (marker.position == Position::Inner && !block.is_heading() && block.shape != outer.shape
+                    && (marker.position == Position::Inner
+                        && !block.is_heading()
+                        && block.shape != outer.shape
                         || outer.shape == Shape::Item) =>
             {
                 self.add_detail(block)
@@ -120,12 +131,21 @@ impl<'a> Walk<'a> {
 
     fn take_marked(&mut self, block: &'a Block, marker: &'a Marker) {
         self.finish_draft();
-        let is_entry = self.is_list && block.text.contains(" · ") && !wording::is_count(&marker.text);
+        let is_entry =
+            self.is_list && block.text.contains(" · ") && !wording::is_count(&marker.text);
         if marker.is_denial() && (!is_entry || wording::is_vague(&marker.text)) {
             self.says_none = true;
-        } else if marker.is_claim() || is_entry && !marker.text.is_empty() && marker::mentions(&marker.text).next().is_none() {
+        } else if marker.is_claim()
+            || is_entry
+                && !marker.text.is_empty()
+                && marker::mentions(&marker.text).next().is_none()
+        {
             self.start(block, Some(marker.severity), &marker.text).id = marker.id.clone();
-        } else if block.is_heading() || !wording::is_count(&marker.text) || marker.text.ends_with(':') || marker.text.starts_with('(') {
+        } else if block.is_heading()
+            || !wording::is_count(&marker.text)
+            || marker.text.ends_with(':')
+            || marker.text.starts_with('(')
+        {
             if block.is_heading() || block.text.ends_with(':') || !block.text.ends_with('.') {
                 self.open_scope(block, Some(marker.severity));
             }
@@ -149,11 +169,16 @@ impl<'a> Walk<'a> {
         } else if group.is_some() {
             let is_table_head = block.shape == Shape::Text && block.text.contains(" | ");
             let is_lead_in = block.shape == Shape::Text && !is_field && block.text.ends_with(':');
-            if !is_table_head && !is_lead_in && (block.is_heading() || !wording::is_vague(&block.text)) {
+            if !is_table_head
+                && !is_lead_in
+                && (block.is_heading() || !wording::is_vague(&block.text))
+            {
                 self.draft = None;
                 self.start(block, group, &block.text);
             }
-        } else if self.draft.is_some() && (is_field || block.shape == Shape::Text || is_under && self.is_list) {
+        } else if self.draft.is_some()
+            && (is_field || block.shape == Shape::Text || is_under && self.is_list)
+        {
             self.add_detail(block);
         } else {
             self.finish_draft();
@@ -167,13 +192,20 @@ impl<'a> Walk<'a> {
     /// `Severity: P1` rates what it stands under. A second one belongs to the next finding.
     fn rate(&mut self, block: &'a Block, marker: &'a Marker) {
         if self.draft.as_ref().is_none_or(|draft| draft.has_severity_field) {
-            let is_title = |text: &mut &str| wording::field(text).is_none_or(|(f, _)| f == Field::Title);
-            let title = self.draft.as_mut().and_then(|draft| draft.detail.pop_if(is_title));
+            let is_title =
+                |text: &mut &str| wording::field(text).is_none_or(|(f, _)| f == Field::Title);
+            let titles_come_first = |draft: &&mut Draft| !draft.title.is_empty();
+            let title = self
+                .draft
+                .as_mut()
+                .filter(titles_come_first)
+                .and_then(|draft| draft.detail.pop_if(is_title));
             self.finish_draft();
             self.start(block, None, title.unwrap_or_default());
         }
         if let Some(draft) = &mut self.draft {
-            draft.severity = Some(draft.severity.map_or(marker.severity, |own| own.min(marker.severity)));
+            draft.severity =
+                Some(draft.severity.map_or(marker.severity, |own| own.min(marker.severity)));
             draft.has_severity_field = true;
             draft.detail.extend(marker.is_claim().then_some(&*marker.text));
         }
@@ -181,12 +213,15 @@ impl<'a> Walk<'a> {
 
     fn add_detail(&mut self, block: &'a Block) {
         let Some(draft) = &mut self.draft else { return };
-        let is_first = draft.block.is_heading() && draft.detail.is_empty() && block.shape != Shape::Code;
+        let is_first =
+            draft.block.is_heading() && draft.detail.is_empty() && block.shape != Shape::Code;
         // Only what comes under it shows that `### P1 — Wrong results` names a group.
         if is_first && !draft.has_severity_field && !wording::has_code(draft.title) {
             let is_empty = wording::is_vague(&block.text) && wording::denies(&block.text);
             let has_items = block.shape == Shape::Item && wording::field(&block.text).is_none();
-            let is_kind = || !draft.title.contains(' ') || wording::define_severities([draft.title].into_iter());
+            let is_kind = || {
+                !draft.title.contains(' ') || wording::define_severities([draft.title].into_iter())
+            };
             if draft.severity.is_some() && (is_empty || has_items && is_kind()) {
                 let (heading, severity) = (draft.block, draft.severity);
                 self.draft = None;
@@ -211,10 +246,23 @@ impl<'a> Walk<'a> {
         self.scopes.push(Scope { rank: block.rank(), line: block.line, severity, ..scope });
     }
 
-    fn start(&mut self, block: &'a Block, severity: Option<Severity>, title: &'a str) -> &mut Draft<'a> {
+    fn start(
+        &mut self,
+        block: &'a Block,
+        severity: Option<Severity>,
+        title: &'a str,
+    ) -> &mut Draft<'a> {
         let scope = self.scopes.last().cloned().unwrap_or_default();
         let (id, detail) = (None, Vec::new());
-        self.draft.insert(Draft { block, scope, severity, id, title, has_severity_field: false, detail })
+        self.draft.insert(Draft {
+            block,
+            scope,
+            severity,
+            id,
+            title,
+            has_severity_field: false,
+            detail,
+        })
     }
 
     fn finish_draft(&mut self) {
@@ -223,8 +271,14 @@ impl<'a> Walk<'a> {
             self.has_unread |= matches!(draft.block.shape, Shape::Item | Shape::Row);
             return;
         };
-        let finding = Finding { severity, line: draft.block.line, text: draft.text(), detail: draft.detail.join("\n").trim().into() };
-        let (shape, section, is_recap) = (draft.block.shape, draft.scope.line, draft.scope.is_recap);
+        let finding = Finding {
+            severity,
+            line: draft.block.line,
+            text: draft.text(),
+            detail: draft.detail.join("\n").trim().into(),
+        };
+        let (shape, section, is_recap) =
+            (draft.block.shape, draft.scope.line, draft.scope.is_recap);
         self.tellings.push(Telling { finding, id: draft.id, shape, section, is_recap });
     }
 }
@@ -248,17 +302,29 @@ impl Draft<'_> {
     /// Its own words, or those of its fields where it is only headed "Item 4".
     fn text(&self) -> String {
         let value = |wanted| {
-            let mut fields = [self.title].into_iter().chain(self.detail.iter().copied()).filter_map(wording::field);
-            fields.find(|&(field, value)| field == wanted && !value.is_empty()).map(|(_, value)| value)
+            let mut fields = [self.title]
+                .into_iter()
+                .chain(self.detail.iter().copied())
+                .filter_map(wording::field);
+            fields
+                .find(|&(field, value)| field == wanted && !value.is_empty())
+                .map(|(_, value)| value)
         };
         let is_named = !wording::is_vague(self.title) && wording::field(self.title).is_none();
-        let fallback = [self.title].into_iter().chain(self.detail.iter().copied()).find(|text| !wording::is_vague(text));
+        let fallback = [self.title]
+            .into_iter()
+            .chain(self.detail.iter().copied())
+            .find(|text| !wording::is_vague(text));
         let has_place = self.title.contains(" · ");
         let title = if is_named || has_place { None } else { value(Field::Title).or(fallback) };
         let title = title.unwrap_or(self.title);
         let place = value(Field::Place).filter(|place| !has_place && !title.contains(place));
         let place = place.map_or(String::new(), |place| format!("{place} · "));
         let text = format!("{}{place}{title}", self.scope.prefix);
-        text::one_line(&if self.block.shape == Shape::Row { text.replace(" | ", " · ") } else { text })
+        text::one_line(&if self.block.shape == Shape::Row {
+            text.replace(" | ", " · ")
+        } else {
+            text
+        })
     }
 }

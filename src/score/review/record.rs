@@ -72,7 +72,8 @@ fn collect(value: &RawValue, source: &str, depth: usize, records: &mut Vec<Recor
         collect(inner, source, depth - 1, records);
     }
     if records.len() == before {
-        let text = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.to_string());
+        let text =
+            |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.to_string());
         let pairs = members.into_iter().map(|(key, raw)| (key, text(raw))).collect();
         records.extend(record(json.as_ptr().addr() - source.as_ptr().addr(), pairs));
     }
@@ -83,7 +84,9 @@ fn record(offset: usize, pairs: Vec<(String, String)>) -> Option<Record> {
     for (key, value) in &pairs {
         match wording::label(key) {
             Some(Field::Severity) => severity = severity.or(rating(value)),
-            Some(Field::Title) if title.is_none() || key == "title" => body.extend(title.replace(&**value)),
+            Some(Field::Title) if title.is_none() || key == "title" => {
+                body.extend(title.replace(&**value))
+            }
             Some(Field::Place) => place.push(&**value),
             _ => body.push(&**value),
         }
@@ -94,7 +97,9 @@ fn record(offset: usize, pairs: Vec<(String, String)>) -> Option<Record> {
         title = title[own.span.end..].trim_start_matches(marker::is_sign);
     }
     let place = if place.is_empty() { String::new() } else { place.join(" ") + " · " };
-    Some(Record { offset, title: format!("{} · {place}{title}", severity?), body: body.join("\n") })
+    Some(Record {
+        offset, title: format!("{} · {place}{title}", severity?), body: body.join("\n")
+    })
 }
 
 /// `P1`, `p1` or just `1`.

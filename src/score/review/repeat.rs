@@ -42,7 +42,8 @@ pub fn merge(tellings: Vec<Telling>) -> Vec<Finding> {
         });
         let by_wording = || {
             let earlier = (0..if at < COMPARED { at } else { 0 }).filter(|&e| firsts[e] == e);
-            let alike = earlier.filter(|&e| telling.may_repeat(&tellings[e]) && likeness.is_same(at, e));
+            let alike =
+                earlier.filter(|&e| telling.may_repeat(&tellings[e]) && likeness.is_same(at, e));
             alike.max_by(|&a, &b| likeness.of(at, a).total_cmp(&likeness.of(at, b)))
         };
         firsts.push(by_id.map(|first| firsts[first]).or_else(by_wording).unwrap_or(at));
@@ -64,10 +65,12 @@ pub fn merge(tellings: Vec<Telling>) -> Vec<Finding> {
 /// For each of `ours`, the most alike of `theirs` and how alike it is.
 fn closest(ours: &[&Finding], theirs: &[&Finding]) -> Vec<(usize, f32)> {
     let theirs = &theirs[..theirs.len().min(COMPARED)];
-    let likeness = Likeness::among(theirs.iter().chain(ours.iter().take(COMPARED)).map(|f| &*f.text));
+    let likeness =
+        Likeness::among(theirs.iter().chain(ours.iter().take(COMPARED)).map(|f| &*f.text));
     let closest = |at: usize| {
         let all = (0..theirs.len()).filter(|_| at < COMPARED);
-        all.map(|other| (other, likeness.of(theirs.len() + at, other))).max_by(|a, b| a.1.total_cmp(&b.1))
+        all.map(|other| (other, likeness.of(theirs.len() + at, other)))
+            .max_by(|a, b| a.1.total_cmp(&b.1))
     };
     (0..ours.len()).map(|at| closest(at).unwrap_or_default()).collect()
 }
@@ -78,8 +81,10 @@ pub fn lacking(list: &[Finding], body: &[Finding], after: &[Finding]) -> Vec<Fin
     let [list, body, after] = [list, body, after].map(|part| serious(part).collect::<Vec<_>>());
     let mut over: Vec<_> = body.iter().zip(closest(&body, &list)).collect();
     over.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
-    let new = after.iter().zip(closest(&after, &list)).filter(|(_, (_, alike))| *alike < Likeness::SAME);
-    let mut lacking: Vec<Finding> = over.into_iter().skip(list.len()).chain(new).map(|(&f, _)| f.clone()).collect();
+    let new =
+        after.iter().zip(closest(&after, &list)).filter(|(_, (_, alike))| *alike < Likeness::SAME);
+    let mut lacking: Vec<Finding> =
+        over.into_iter().skip(list.len()).chain(new).map(|(&f, _)| f.clone()).collect();
     lacking.sort_by_key(|finding| finding.line);
     lacking
 }

@@ -18,7 +18,8 @@ fn assert_read(replies: &[(&str, &[&str])]) {
     let misread = |&(reply, expected): &(&str, &[&str])| {
         let review = Review::read(reply);
         let found = shown(&review.findings);
-        (found != expected || review.doubt.is_some()).then(|| format!("{reply:?}\n  {found:?} {:?}", review.doubt))
+        (found != expected || review.doubt.is_some())
+            .then(|| format!("{reply:?}\n  {found:?} {:?}", review.doubt))
     };
     let misread: Vec<String> = replies.iter().filter_map(misread).collect();
     assert!(misread.is_empty(), "{}", misread.join("\n"));
@@ -41,13 +42,16 @@ const LAYOUTS: &[(&str, &[&str])] = &[
     ("3. **P1 — Socket leaks.** On timeout.", &["P1 Socket leaks. On timeout."]),
     ("P1 - the socket leaks.\nP2 - a slow lookup.", &["P1 the socket leaks.", "P2 a slow lookup."]),
     ("**P1** the socket leaks.", &["P1 the socket leaks."]),
-    ("P1 issue: the socket leaks.", &["P1 issue: the socket leaks."]),
+    ("P1 issue: the socket leaks.", &["P1 the socket leaks."]),
     ("P0: none. P1: Socket leaks", LEAK),
     ("I read it twice. P1: Socket leaks", LEAK),
     ("> **P1/P2:** Socket leaks", LEAK),
     ("- pool.rs:40 — P1 — Socket leaks", PLACED),
     ("- Socket leaks (severity: P1)", LEAK),
-    ("## P1\n- Socket leaks\n- Row is lost\n## Notes\n- Tidy", &["P1 Socket leaks", "P1 Row is lost"]),
+    (
+        "## P1\n- Socket leaks\n- Row is lost\n## Notes\n- Tidy",
+        &["P1 Socket leaks", "P1 Row is lost"],
+    ),
     ("### P1 - Serious\n1. Socket leaks\n2. Row is lost", &["P1 Socket leaks", "P1 Row is lost"]),
     ("### P1 — Wichtig\n- Socket leaks\n- Row is lost", &["P1 Socket leaks", "P1 Row is lost"]),
     ("P1:\n- Socket leaks\n\nThe rest is sound.\n- Tidy", LEAK),
@@ -57,15 +61,30 @@ const LAYOUTS: &[(&str, &[&str])] = &[
     ("- P1:\n  - Socket leaks\n- P2:\n  - Slow lookup", &["P1 Socket leaks", "P2 Slow lookup"]),
     ("### Item 4\n- **Severity**: P1\n- **Title**: Socket leaks", LEAK),
     ("### Socket leaks\n**Severity:** P1\n**File:** pool.rs:40", PLACED),
-    ("1. Socket leaks\n   - Priority: P1\n2. Slow lookup\n   - Priority: P2", &["P1 Socket leaks", "P2 Slow lookup"]),
-    ("Title: Socket leaks\nSeverity: P1\n\nTitle: Slow lookup\nSeverity: P2", &["P1 Socket leaks", "P2 Slow lookup"]),
-    ("```yaml\n- severity: P1\n  title: Socket leaks\n- severity: P2\n  title: Slow lookup\n```", &["P1 Socket leaks", "P2 Slow lookup"]),
+    (
+        "1. Socket leaks\n   - Priority: P1\n2. Slow lookup\n   - Priority: P2",
+        &["P1 Socket leaks", "P2 Slow lookup"],
+    ),
+    (
+        "Title: Socket leaks\nSeverity: P1\n\nTitle: Slow lookup\nSeverity: P2",
+        &["P1 Socket leaks", "P2 Slow lookup"],
+    ),
+    (
+        "```yaml\n- severity: P1\n  title: Socket leaks\n- severity: P2\n  title: Slow lookup\n```",
+        &["P1 Socket leaks", "P2 Slow lookup"],
+    ),
     ("| # | Sev | Where | What |\n|-|-|-|-|\n| 2 | P1 | pool.rs:40 | Socket leaks |", PLACED),
     ("| Where | What | Sev |\n|-|-|-|\n| pool.rs:40 | Socket leaks | **P1** |", PLACED),
     ("| 2 | P1 | pool.rs:40 | Socket leaks |", PLACED),
     (r#"{"findings":[{"title":"Socket leaks","priority":1}]}"#, LEAK),
-    ("```json\n[\n  {\n    \"title\": \"[P1] Socket leaks\",\n\n    \"priority\": 1\n  }\n]\n```", LEAK),
-    ("{\"severity\":\"P1\",\"file\":\"pool.rs:40\",\"summary\":\"Socket leaks\"}\nOn timeout.", PLACED),
+    (
+        "```json\n[\n  {\n    \"title\": \"[P1] Socket leaks\",\n\n    \"priority\": 1\n  }\n]\n```",
+        LEAK,
+    ),
+    (
+        "{\"severity\":\"P1\",\"file\":\"pool.rs:40\",\"summary\":\"Socket leaks\"}\nOn timeout.",
+        PLACED,
+    ),
     ("**![P1 Badge](https://example.com/P1.svg) Socket leaks**", LEAK),
     ("**<sub><sub>![P1 Badge](https://example.com/P1.svg)</sub></sub> Socket leaks**", LEAK),
     (r#"::code-comment{title="[P1] Socket leaks" body="On timeout." priority=1}"#, LEAK),
@@ -137,7 +156,8 @@ fn a_list_that_says_none_is_doubted_after_a_serious_finding_in_any_layout() {
 
 #[test]
 fn tallies_legends_and_denials_are_not_findings() {
-    let mut replies: Vec<String> = NOT_FINDINGS.iter().map(|text| format!("{text}{NONE}")).collect();
+    let mut replies: Vec<String> =
+        NOT_FINDINGS.iter().map(|text| format!("{text}{NONE}")).collect();
     replies.push(NOT_FINDINGS.join("\n\n---\n\n") + NONE);
     assert_read(&replies.iter().map(|reply| (&**reply, &[][..])).collect::<Vec<_>>());
     for text in NOT_FINDINGS {
@@ -157,7 +177,14 @@ fn a_tally_of_findings_that_are_nowhere_raises_doubt() {
 
 #[test]
 fn the_closing_list_is_read_however_it_is_dressed() {
-    let headings = ["## Final findings", "# FINAL FINDINGS", "**Final Findings:**", "Final findings:", "#### 5. Final findings (1)", "Final findings\n---"];
+    let headings = [
+        "## Final findings",
+        "# FINAL FINDINGS",
+        "**Final Findings:**",
+        "Final findings:",
+        "#### 5. Final findings (1)",
+        "Final findings\n---",
+    ];
     let entries = [
         "- P1 · pool.rs:40 · Socket leaks",
         "* **P1** · pool.rs:40 · Socket leaks",
@@ -173,7 +200,16 @@ fn the_closing_list_is_read_however_it_is_dressed() {
         "### P1\n- pool.rs:40 · Socket leaks",
         "- P1 · pool.rs:40 · Socket leaks\n\nHappy to look again.\n- Thanks",
     ];
-    let nothing = ["- none", "None.", "- **None**", "- (none)", "`- none`", "- No findings.", "- none (two P3 nits above)", "```\n- none\n```"];
+    let nothing = [
+        "- none",
+        "None.",
+        "- **None**",
+        "- (none)",
+        "`- none`",
+        "- No findings.",
+        "- none (two P3 nits above)",
+        "```\n- none\n```",
+    ];
     let mut replies = Vec::new();
     for heading in headings {
         let lists = entries.map(|e| (e, PLACED)).into_iter().chain(nothing.map(|n| (n, &[][..])));
@@ -189,7 +225,10 @@ fn the_closing_list_is_read_however_it_is_dressed() {
         ("Final findings: none", &[]),
         ("<review>\n## Final findings\n- P1 · pool.rs:40 · Socket leaks\n</review>", PLACED),
         ("```rust\nlet cut = 1;\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
-        ("## Final findings\n- P1 · a.rs · Row is lost\n\nNo, wait.\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
+        (
+            "## Final findings\n- P1 · a.rs · Row is lost\n\nNo, wait.\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks",
+            PLACED,
+        ),
     ]);
 }
 
@@ -210,13 +249,27 @@ fn an_entry_keeps_its_words_whatever_they_look_like() {
 
 #[test]
 fn a_list_that_cannot_be_read_in_full_is_doubted() {
-    let lists = ["", "-", "- P1", "- P1 ·", "- High · pool.rs · Socket leaks", "The socket leaks.", "- none\n- the socket leaks", "- P2 · a.rs · Slow\n- the socket leaks", "- None of the writes is flushed", "- P1 · <file and symbol> · <what is wrong, on one line>"];
+    let lists = [
+        "",
+        "-",
+        "- P1",
+        "- P1 ·",
+        "- High · pool.rs · Socket leaks",
+        "The socket leaks.",
+        "- none\n- the socket leaks",
+        "- P2 · a.rs · Slow\n- the socket leaks",
+        "- None of the writes is flushed",
+        "- P1 · <file and symbol> · <what is wrong, on one line>",
+    ];
     for list in lists {
         let review = Review::read(&format!("## Final findings\n{list}"));
         assert_eq!(review.doubt, Some(Doubt::Unrecognised), "{list:?}");
     }
     let cut = Review::read("### P1 — Socket leaks\n\n## Final findings\n");
-    assert_eq!((shown(&cut.findings), cut.doubt), (vec![LEAK[0].into()], Some(Doubt::Unrecognised)));
+    assert_eq!(
+        (shown(&cut.findings), cut.doubt),
+        (vec![LEAK[0].into()], Some(Doubt::Unrecognised))
+    );
 }
 
 #[test]
@@ -236,7 +289,8 @@ fn layouts_that_are_not_read_are_still_never_clean() {
 #[test]
 fn the_doubt_names_what_the_list_lacks() {
     let body = "### P1 — Row is lost\n### P1 — Socket leaks on timeout\n### P2 — Slow lookup\n";
-    let review = Review::read(&format!("{body}## Final findings\n- P1 · pool.rs · the socket leaks"));
+    let review =
+        Review::read(&format!("{body}## Final findings\n- P1 · pool.rs · the socket leaks"));
     assert_eq!(shown(&review.findings), ["P1 pool.rs · the socket leaks"]);
     let Some(Doubt::Unlisted(lacking)) = &review.doubt else { panic!("{review:?}") };
     assert_eq!(shown(lacking), ["P1 Row is lost"]);
@@ -250,35 +304,55 @@ fn a_finding_counts_once_however_often_it_is_told() {
         (by_id, LEAK),
         (by_wording, LEAK),
         (&format!("{by_id}\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks"), PLACED),
-        ("### P1 — Socket leaks\n- Severity: P1\n- Evidence: x\n- Fix: after the P0 above (P2)", LEAK),
+        (
+            "### P1 — Socket leaks\n- Severity: P1\n- Evidence: x\n- Fix: after the P0 above (P2)",
+            LEAK,
+        ),
         ("- P1: Socket leaks\n  - P1: on timeout\n  - on cancel", LEAK),
-        ("- P1: Socket leaks\n- P1: Socket leaks again", &["P1 Socket leaks", "P1 Socket leaks again"]),
+        (
+            "- P1: Socket leaks\n- P1: Socket leaks again",
+            &["P1 Socket leaks", "P1 Socket leaks again"],
+        ),
         ("- P2: Slow lookup\n  - P1: Socket leaks", &["P2 Slow lookup", "P1 Socket leaks"]),
-        ("## P1\n- Socket leaks\n- Fix: close it\n- Row is lost", &["P1 Socket leaks", "P1 Row is lost"]),
+        (
+            "## P1\n- Socket leaks\n- Fix: close it\n- Row is lost",
+            &["P1 Socket leaks", "P1 Row is lost"],
+        ),
     ]);
 }
 
 #[test]
 fn a_finding_carries_the_context_around_its_marker() {
     assert_read(&[
-        ("## Pre-existing\n- P1: Socket leaks\n## New\n- P2: Slow", &["P1 Pre-existing: Socket leaks", "P2 Slow"]),
-        ("## Fixed since round 1\n### P1 — Socket leaks", &["P1 Fixed since round 1: Socket leaks"]),
+        (
+            "## Pre-existing\n- P1: Socket leaks\n## New\n- P2: Slow",
+            &["P1 Pre-existing: Socket leaks", "P2 Slow"],
+        ),
+        (
+            "## Fixed since round 1\n### P1 — Socket leaks",
+            &["P1 Fixed since round 1: Socket leaks"],
+        ),
         ("## pool.rs:40\n- P1: Socket leaks", PLACED),
         ("**P1 — Socket\nleaks**", LEAK),
         ("| Sev | What |\n|-|-|\n| P1 | `a\\|b` is split |", &["P1 `a|b` is split"]),
-        ("- **[pool.rs]** P1: Socket leaks\n- **[P2]** Slow", &["P1 pool.rs · Socket leaks", "P2 Slow"]),
+        (
+            "- **[pool.rs]** P1: Socket leaks\n- **[P2]** Slow",
+            &["P1 pool.rs · Socket leaks", "P2 Slow"],
+        ),
     ]);
 }
 
 #[test]
 fn a_finding_knows_its_line_and_where_its_body_ends() {
     for end in ["---\nBye.", "**Verdict**\nBye.", "Overall, fix it.", "## Notes\nBye."] {
-        let reply = format!("Hello.\n\n### P1 — Socket leaks\nOn timeout.\n```\n# close(s)\n```\n\n{end}");
+        let reply =
+            format!("Hello.\n\n### P1 — Socket leaks\nOn timeout.\n```\n# close(s)\n```\n\n{end}");
         let [finding] = &Review::read(&reply).findings[..] else { panic!("{reply}") };
         assert_eq!((finding.line, &*finding.detail), (3, "On timeout.\n# close(s)"), "{end}");
     }
     let json = "Hi.\r\n```json\r\n[\r\n{\"title\":\"Lost row\",\"priority\":0},\r\n{\"title\":\"Slow\",\"priority\":2}]\r\n```\r\nWhy.";
-    let found: Vec<_> = Review::read(json).findings.into_iter().map(|f| (f.line, f.detail)).collect();
+    let found: Vec<_> =
+        Review::read(json).findings.into_iter().map(|f| (f.line, f.detail)).collect();
     assert_eq!(found, [(4, String::new()), (5, "Why.".into())]);
 }
 
@@ -297,7 +371,8 @@ fn no_text_breaks_the_reader() {
     pieces.extend(replies.flat_map(|reply| reply.split_inclusive('\n')).step_by(3));
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..5000 {
-        let reply: String = (0..rng.random_range(0..30)).filter_map(|_| pieces.choose(&mut rng).copied()).collect();
+        let reply: String =
+            (0..rng.random_range(0..30)).filter_map(|_| pieces.choose(&mut rng).copied()).collect();
         let review = Review::read(&reply);
         for finding in &review.findings {
             assert!((1..=reply.lines().count()).contains(&finding.line), "{reply:?}");

@@ -64,7 +64,8 @@ pub fn announces_legend(text: &str) -> bool {
 
 /// Whether `text` has a path, an identifier or quoted code, and so is about this diff.
 pub fn has_code(text: &str) -> bool {
-    let is_dotted = |w: &[u8]| w[1] == b'.' && w[0].is_ascii_alphanumeric() && w[2].is_ascii_lowercase();
+    let is_dotted =
+        |w: &[u8]| w[1] == b'.' && w[0].is_ascii_alphanumeric() && w[2].is_ascii_lowercase();
     text.contains(['`', '_'])
         || text.replace("e.g", "").as_bytes().windows(3).any(is_dotted)
         || words(text).any(|word| !is_vague_word(word) && terms::is_compound(word))
@@ -95,11 +96,15 @@ pub fn denies(text: &str) -> bool {
     }
     let opening: Vec<&str> = words(clause).take_while(|word| is_vague_word(word)).collect();
     let has = |list| opening.iter().any(|word| is_in(list, word));
-    let is_negated = opening.iter().any(|word| is_negation(word)) || clause.eq_ignore_ascii_case("n/a");
+    let is_negated =
+        opening.iter().any(|word| is_negation(word)) || clause.eq_ignore_ascii_case("n/a");
     // "No issues in pool.rs", but not "No issues are returned for page 2".
     let names_where = has("found identified noted findings issues problems concerns")
-        && opening.last().is_some_and(|last| is_in("in at on with the this found identified", last));
-    is_negated && (words(clause).nth(opening.len()).is_none() || names_where && !text.contains(" but "))
+        && opening
+            .last()
+            .is_some_and(|last| is_in("in at on with the this found identified", last));
+    is_negated
+        && (words(clause).nth(opening.len()).is_none() || names_where && !text.contains(" but "))
 }
 
 /// Whether the prose under a group's heading says, anywhere in its first sentence, that it is empty.
@@ -120,7 +125,8 @@ pub fn id(text: &str) -> Option<&str> {
     let text = text.trim_matches(|c: char| !c.is_alphanumeric());
     let name = text.trim_end_matches(|c: char| c.is_ascii_digit());
     let stem = name.trim_end_matches([' ', '#', '-']);
-    let is_tag = stem.len() <= 4 && stem != "P" && stem.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_tag =
+        stem.len() <= 4 && stem != "P" && stem.bytes().all(|byte| byte.is_ascii_uppercase());
     (name.len() < text.len() && (is_tag || is_in("finding issue item bug", stem))).then_some(text)
 }
 
@@ -166,7 +172,8 @@ pub fn field(text: &str) -> Option<(Field, &str)> {
 /// `priority: 1`, as YAML or a cut piece of JSON has it.
 pub fn numeric_priority(text: &str) -> Option<Severity> {
     let after = text.split("\"priority\":").nth(1).map(str::trim_start);
-    let value = after.or(field(text).filter(|(field, _)| *field == Field::Severity).map(|(_, value)| value))?;
+    let value = after
+        .or(field(text).filter(|(field, _)| *field == Field::Severity).map(|(_, value)| value))?;
     Severity::from_digit(value.split([',', '}', ' ']).next()?.parse().ok()?)
 }
 
@@ -193,7 +200,8 @@ pub fn is_verdict(text: &str) -> bool {
 /// Whether a section holds findings from an earlier round, or from before the diff.
 pub fn is_old(heading: &str) -> bool {
     let marks = "previous previously prior earlier preexisting existing predates predate resolved";
-    words(heading).any(|word| is_in(marks, word)) || words(heading).take(1).any(|word| is_in("fixed", word))
+    words(heading).any(|word| is_in(marks, word))
+        || words(heading).take(1).any(|word| is_in("fixed", word))
 }
 
 /// Whether a section goes over findings again.
