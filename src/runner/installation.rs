@@ -126,7 +126,8 @@ impl Installation {
 
     async fn ask(&self, arguments: Vec<String>) -> Result<Output> {
         let scratch = self.yard.scratch()?;
-        let launch = Launch { arguments, environment: self.environment.clone() };
+        let mut launch = Launch { arguments, environment: self.environment.clone() };
+        self.cli.adapter().house(&mut launch.environment, &scratch)?;
         let mut command = self.command(launch, &scratch)?;
         let output = process::run(&mut command, "", LOCAL_TIMEOUT, pending(), |_| None).await;
         output.with_context(|| format!("cannot run {}; reinstall it", self.program.display()))

@@ -120,7 +120,7 @@ pub async fn run(
 
     if !exited {
         family.kill();
-        child.wait().await?;
+        child.kill().await?;
     }
     family.bury(stdout.is_some() || stderr.is_some());
     // On a busy machine the alarm can ring while the end of a reply is still in the pipe.
@@ -194,3 +194,6 @@ impl Transcript {
             .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -15,7 +15,7 @@ use tempfile::{NamedTempFile, TempDir};
 pub struct Yard {
     root: TempDir,
     link: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Yard {
@@ -37,7 +37,7 @@ impl Yard {
         lock.lock()?;
         let link = links.join(root.path().file_name().unwrap_or_default());
         symlink(root.path(), &link).with_context(|| format!("cannot create {}", link.display()))?;
-        Ok(Self { root, link, _lock: lock })
+        Ok(Self { root, link, lock })
     }
 
     pub fn scratch(&self) -> io::Result<Scratch> {
@@ -52,6 +52,7 @@ impl Drop for Yard {
         } else {
             self.root.disable_cleanup(true);
         }
+        let _ = self.lock.unlock();
     }
 }
 
@@ -147,4 +148,52 @@ fn return_login(scratch: &Path) -> io::Result<()> {
         file.persist(&login)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A state folder that also holds the user's login, and a call that has borrowed it.
+    fn borrowed() -> (TempDir, PathBuf, Yard, Scratch) {
+        let state = TempDir::new().unwrap();
+        let login = state.path().join("auth.json");
+        fs::write(&login, "\"old\"").unwrap();
+        let yard = Yard::open(state.path()).unwrap();
+        let scratch = yard.scratch().unwrap();
+        scratch.lend_login(&login, "auth.json").unwrap();
+        (state, login, yard, scratch)
+    }
+
+    fn replace_link(scratch: &Scratch, content: &str) {
+        fs::rename(scratch.write("new", content).unwrap(), scratch.path().join("auth.json"))
+            .unwrap();
+    }
+
+    #[test]
+    fn a_login_saved_over_the_link_reaches_the_user_unless_it_is_torn() {
+        for (saved, kept) in [("\"new\"", "\"new\""), ("\"ne", "\"old\"")] {
+            let (_state, login, _yard, scratch) = borrowed();
+            replace_link(&scratch, saved);
+            let path = scratch.path().to_owned();
+            assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o700);
+            drop(scratch);
+            assert_eq!(fs::read_to_string(login).unwrap(), kept);
+            assert!(!path.exists());
+        }
+    }
+
+    #[test]
+    fn the_next_run_sweeps_up_after_a_killed_one_and_leaves_a_live_one_alone() {
+        let (state, login, yard, scratch) = borrowed();
+        replace_link(&scratch, "\"new\"");
+        drop(Yard::open(state.path()).unwrap());
+        assert!(scratch.path().exists());
+
+        yard.lock.unlock().unwrap();
+        drop(Yard::open(state.path()).unwrap());
+        assert!(!yard.root.path().exists());
+        assert_eq!(fs::read_to_string(login).unwrap(), "\"new\"");
+        assert_eq!(fs::read_dir(state.path().join("scratch")).unwrap().count(), 0);
+    }
 }

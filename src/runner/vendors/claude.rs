@@ -65,6 +65,9 @@ const VARIABLES: [(&str, &str); 4] = [
 /// Settings that name a program which fetches the login.
 const LOGIN_HELPERS: [&str; 3] = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport"];
 
+/// In the call's scratch folder.
+const LOG: &str = "log";
+
 impl Adapter for Claude {
     fn facts(&self) -> &'static Facts {
         &FACTS
@@ -125,6 +128,7 @@ impl Adapter for Claude {
         launch.flags("-p --output-format stream-json --verbose --no-session-persistence");
         launch.flags("--strict-mcp-config");
         launch.option("--model", call.model);
+        launch.option("--debug-file", call.scratch.path().join(LOG).to_string_lossy());
 
         // The `env` block of ~/.claude.json survives every flag. Only `--settings` beats it.
         let global = global_config(call.environment);
@@ -168,7 +172,7 @@ impl Adapter for Claude {
             Usage {
                 tokens_in: total(inputs.map(|name| &result["usage"][name])),
                 tokens_out: result["usage"]["output_tokens"].as_u64(),
-                cost_usd: result["total_cost_usd"].as_f64(),
+                cost_usd: result["total_cost_usd"].as_f64().filter(|_| is_priced(result)),
                 premium_requests: None,
             }
         });
@@ -182,7 +186,7 @@ impl Adapter for Claude {
         let reply = checked.and_then(|()| match result {
             None => Err(Fault::unexplained(output)),
             Some(result) if result["is_error"] == true => Err(error(&events, result)),
-            Some(result) => reply(&events, result),
+            Some(result) => check_effort(call).and_then(|()| reply(&events, result)),
         });
         (reply, usage)
     }
@@ -236,6 +240,25 @@ fn check_seal(event: &Value) -> Result<(), Fault> {
         true => Err(Fault::new(Kind::BrokenSeal, "claude gave the model tools, despite the seal")),
         false => Ok(()),
     }
+}
+
+/// When the server refuses the effort, it asks again without one, and tells only its log.
+fn check_effort(call: &Call) -> Result<(), Fault> {
+    let log = std::fs::read(call.scratch.path().join(LOG)).unwrap_or_default();
+    match call.effort {
+        Some(effort) if String::from_utf8_lossy(&log).contains("retry:effort-unsupported") => {
+            let message =
+                format!("the server refused effort {effort}, and claude went on without it");
+            Err(Fault::new(Kind::Unavailable, message))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// It guesses a cost for a model whose price it does not know.
+fn is_priced(result: &Value) -> bool {
+    let mut models = result["modelUsage"].as_object().into_iter().flat_map(Map::values);
+    models.all(|model| model["costBasis"] != "unknown")
 }
 
 fn error(events: &[Value], result: &Value) -> Fault {

@@ -1,5 +1,6 @@
 //! Codex. No flags seal it: it needs a home of its own, and a model catalog with the tools taken out.
 
+use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ use super::{
 use crate::runner::Usage;
 use crate::runner::environment::Environment;
 use crate::runner::process::Output;
+use crate::runner::scratch::Scratch;
 use crate::text;
 
 pub struct Codex;
@@ -67,6 +69,13 @@ impl Adapter for Codex {
         }
     }
 
+    fn house(&self, environment: &mut Environment, scratch: &Scratch) -> io::Result<()> {
+        let home = scratch.folder("home")?;
+        environment.move_home(&home);
+        environment.set("CODEX_HOME", home);
+        Ok(())
+    }
+
     fn question(&self, _environment: &Environment) -> Option<Vec<String>> {
         Some(["debug", "models", "--bundled"].map(String::from).into())
     }
@@ -114,9 +123,7 @@ impl Adapter for Codex {
         launch.flags("exec --json --ephemeral --strict-config --ignore-user-config --ignore-rules");
         launch.flags("--skip-git-repo-check");
         launch.option("--model", call.model);
-        let home = call.scratch.folder("home")?;
-        launch.environment.move_home(&home);
-        launch.environment.set("CODEX_HOME", &home);
+        self.house(&mut launch.environment, call.scratch)?;
         match credential(call.environment)? {
             Credential::File(path) => call.scratch.lend_login(&path, "home/auth.json")?,
             Credential::Exported(name) => {
@@ -279,17 +286,19 @@ fn reply(model: &str, events: &[Value], output: &Output) -> Result<String, Fault
                 messages.clear()
             }
             ("turn.completed", _) => return join(messages),
-            ("turn.failed", _) => {
-                let message = string(&event["error"]["message"]);
-                return Err(Fault::reported(status(message), message));
-            }
+            ("turn.failed", _) => return Err(error(string(&event["error"]["message"]))),
             _ => {}
         }
     }
-    Err(Fault::unexplained(output))
+    // It was ended in the middle of its retries, and what it was retrying is the cause.
+    match events.last().filter(|event| event["type"] == "error") {
+        Some(notice) => Err(error(string(&notice["message"]))),
+        None => Err(Fault::unexplained(output)),
+    }
 }
 
-/// The HTTP status in "unexpected status 401 …" or "… last status: 429 …".
-fn status(message: &str) -> Option<u64> {
-    message.split_once("status")?.1.trim_start_matches([':', ' ']).get(..3)?.parse().ok()
+/// Errors are prose, which may hold "unexpected status 401 …" or "… last status: 429 …".
+fn error(message: &str) -> Fault {
+    let status = message.split_once("status").map(|(_, rest)| rest.trim_start_matches([':', ' ']));
+    Fault::reported(status.and_then(|rest| rest.get(..3)?.parse().ok()), message)
 }

@@ -1,6 +1,7 @@
 //! GitHub Copilot CLI. It is sealed by flags and a home of its own, and read from the transcript
 //! there, since its standard output masks whatever looks like a secret.
 
+use std::io;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -13,6 +14,7 @@ use super::{
 use crate::runner::Usage;
 use crate::runner::environment::Environment;
 use crate::runner::process::Output;
+use crate::runner::scratch::Scratch;
 
 pub struct Copilot;
 
@@ -51,6 +53,11 @@ impl Adapter for Copilot {
         &FACTS
     }
 
+    fn house(&self, environment: &mut Environment, scratch: &Scratch) -> io::Result<()> {
+        environment.set("COPILOT_HOME", scratch.folder("home")?);
+        Ok(())
+    }
+
     fn login(&self, environment: &Environment, _answer: &str) -> Result<Login> {
         let provider = environment.get("COPILOT_PROVIDER_BASE_URL");
         let token = TOKENS.into_iter().find(|name| environment.get(name).is_some());
@@ -81,7 +88,7 @@ impl Adapter for Copilot {
             launch.option("--reasoning-effort", effort);
         }
         call.scratch.write("home/config.json", &stored_login(call.environment).to_string())?;
-        launch.environment.set("COPILOT_HOME", call.scratch.folder("home")?);
+        self.house(&mut launch.environment, call.scratch)?;
 
         // The seal. An empty list would leave every tool on, so it names one that does not exist.
         launch.flags("--available-tools=none --no-custom-instructions");
@@ -91,8 +98,9 @@ impl Adapter for Copilot {
     fn patience(&self, event: &Value) -> Option<Duration> {
         match string(&event["type"]) {
             "result" | "session.error" => Some(TIME_TO_LEAVE),
-            // It would spend a minute on retries that add to the crowd, and then hang.
-            _ if is_rate_limit(event) => Some(Duration::ZERO),
+            // It would spend a minute on retries that add to the crowd, and then hang. A limit that
+            // it does not retry is named within this time.
+            _ if is_rate_limit(event) => Some(Duration::from_millis(500)),
             _ => check_seal(event).is_err().then_some(Duration::ZERO),
         }
     }
@@ -157,7 +165,7 @@ fn data<'a>(events: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Valu
 }
 
 fn is_rate_limit(event: &Value) -> bool {
-    event["type"] == "assistant.turn_retry" && event["data"]["reason"] == "rate_limit"
+    event["type"] == "model.call_failure" && event["data"]["statusCode"] == 429
 }
 
 /// A model may ask for a tool that it was not offered. The seal holds as long as it is refused.
@@ -187,7 +195,7 @@ fn check(call: &Call, event: &Value) -> Result<(), Fault> {
                 (Some((asked, sent)), _) if asked != sent => {
                     spoiled(Kind::Unavailable, format!("copilot sent effort {sent}, not {asked}"))
                 }
-                // It asks the model to go on, exits 0, and keeps only the last piece.
+
                 (_, "length") => spoiled(Kind::Mechanical, "the reply was cut".to_owned()),
                 (_, reason)
                     if reason == "content_filter" || usage["contentFilterTriggered"] == true =>
@@ -215,6 +223,10 @@ fn error(error: &Value) -> Fault {
 fn reply(transcript: &[Value], output: &Output) -> Result<String, Fault> {
     let messages: Vec<_> = data(transcript, "assistant.message").collect();
     if messages.last().is_some_and(|last| items(&last["toolRequests"]).is_empty()) {
+        // After a cut it asks the model to go on, exits 0, and keeps only the last piece.
+        if data(transcript, "assistant.turn_start").count() > messages.len() {
+            return Err(Fault::new(Kind::Mechanical, "the reply was cut"));
+        }
         return join(
             messages.iter().map(|message| string(&message["content"]).to_owned()).collect(),
         );

@@ -3,11 +3,14 @@
 //! An adapter starts no process. It says how to call its CLI, and reads what came back, so the real
 //! call, the proof of the seal and the tests on captured output all go through the same code.
 
+#[cfg(test)]
+mod captures;
 mod claude;
 mod codex;
 mod copilot;
 mod fault;
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -26,6 +29,11 @@ pub trait Adapter: Sync {
 
     /// What a call needs from the user's own settings, which the seal hides from the CLI.
     fn import_settings(&self, _environment: &mut Environment) {}
+
+    /// Keeps any run of the CLI from touching the user's own folders, where it can do without them.
+    fn house(&self, _environment: &mut Environment, _scratch: &Scratch) -> io::Result<()> {
+        Ok(())
+    }
 
     /// Arguments that make the CLI say what [`Adapter::login`] and [`Adapter::launch`] need to know.
     fn question(&self, _environment: &Environment) -> Option<Vec<String>> {
