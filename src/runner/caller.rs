@@ -60,7 +60,7 @@ impl Caller {
         let route = match &candidate.server {
             Server::Cli(cli) => {
                 let installation = Installation::find(*cli, state).await?;
-                installation.check_effort(model, effort)?;
+
                 let login = installation.login()?;
                 let proof = installation.prove_once(model, effort, state).await?;
                 Route::Sealed { installation, login, proof }

@@ -5,8 +5,11 @@
 //!   adopt orphans, so that even a daemon stays our child. macOS offers neither.
 //! - A watchdog kills the live groups if we are killed ourselves.
 
+use std::collections::BTreeSet;
+use std::env;
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -15,6 +18,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use tokio::process::{Child, Command};
+
+/// The variables that we set for a call, by one of which its daemons are known.
+const MARKS: [&str; 2] = ["EVALS_MODEL", "TMPDIR"];
 
 /// Dropping it kills whatever is left.
 pub struct Family {
@@ -39,6 +45,12 @@ impl Family {
             child.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started");
         live.groups.push(leader);
         live.tell_watchdog();
+        let marks = (command.as_std().get_envs())
+            .filter(|&(name, value)| {
+                MARKS.iter().any(|&mark| name == mark) && env::var_os(name).as_deref() != value
+            })
+            .filter_map(|(name, value)| Some([name.as_bytes(), value?.as_bytes()].join(&b'=')));
+        live.marks.extend(marks);
         let folder = command.as_std().get_current_dir().map(PathBuf::from);
         Ok((child, Self { leader, folder, suspect: false, buried: false }))
     }
@@ -64,27 +76,23 @@ impl Family {
         let last = live.groups.is_empty();
         if survivors || pipe_is_held || self.suspect || (last && have_children()) {
             // Each round orphans the next generation, which we then adopt.
-            while self.reap_orphans(last) {}
+            while children().filter(|&child| self.owns(child, &live) && reap(child)).count() > 0 {}
         }
     }
 
-    /// Kills the orphans that were this family's, and returns whether there were any.
-    fn reap_orphans(&self, last: bool) -> bool {
-        let (our_group, our_session) = (os::getpgrp(), os::getsid(None).ok());
-        let mut reaped = false;
-        for orphan in children().filter(|&pid| pid != self.leader) {
-            let group = os::getpgid(Some(orphan)).ok();
-            let cwd = fs::read_link(format!("/proc/{}/cwd", orphan.as_raw_nonzero()));
-            let in_folder =
-                cwd.is_ok_and(|cwd| self.folder.as_ref().is_some_and(|ours| cwd.starts_with(ours)));
-            // Nothing tells whose a daemon is, so it lives until no call can be using it.
-            let daemon = last && os::getsid(Some(orphan)).ok() != our_session;
-            if group != Some(our_group) && (group == Some(self.leader) || in_folder || daemon) {
-                reaped |= os::kill_process(orphan, Signal::KILL).is_ok()
-                    && os::waitpid(Some(orphan), WaitOptions::empty()).is_ok();
-            }
-        }
-        reaped
+    /// We also adopt what git leaves running, such as a shared SSH connection, and must spare it.
+    fn owns(&self, child: Pid, live: &Live) -> bool {
+        let about = |what| format!("/proc/{}/{what}", child.as_raw_nonzero());
+        let in_folder =
+            |folder| fs::read_link(about("cwd")).is_ok_and(|cwd| cwd.starts_with(folder));
+        let is_marked = |variables: Vec<u8>| {
+            variables.split(|&byte| byte == 0).any(|entry| live.marks.contains(entry))
+        };
+        child != self.leader
+            && (os::getpgid(Some(child)) == Ok(self.leader)
+                || self.folder.as_ref().is_some_and(in_folder)
+                // Any call may be using a daemon, so it lives as long as the last of them.
+                || (live.groups.is_empty() && fs::read(about("environ")).is_ok_and(is_marked)))
     }
 }
 
@@ -100,6 +108,11 @@ impl Drop for Family {
             self.bury(true);
         }
     }
+}
+
+fn reap(orphan: Pid) -> bool {
+    os::kill_process(orphan, Signal::KILL).is_ok()
+        && os::waitpid(Some(orphan), WaitOptions::empty()).is_ok()
 }
 
 fn have_children() -> bool {
@@ -121,11 +134,14 @@ fn children() -> impl Iterator<Item = Pid> {
 
 struct Live {
     groups: Vec<Pid>,
+    /// `NAME=value`, for each of [`MARKS`] that a call has had and we have not.
+    marks: BTreeSet<Vec<u8>>,
     watchdog: Option<Watchdog>,
 }
 
 fn live() -> MutexGuard<'static, Live> {
-    static LIVE: Mutex<Live> = Mutex::new(Live { groups: Vec::new(), watchdog: None });
+    static LIVE: Mutex<Live> =
+        Mutex::new(Live { groups: Vec::new(), marks: BTreeSet::new(), watchdog: None });
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -84,6 +84,11 @@ impl Installation {
         Ok(Login { payer: redact(login.payer), gateway: login.gateway.map(redact), ..login })
     }
 
+    /// A model and an effort to prove the seal with, when no candidate is named.
+    pub fn example(&self) -> (&'static str, &'static str) {
+        (self.cli.adapter().facts().example_model, "high")
+    }
+
     pub(super) fn check_effort(&self, model: &str, effort: &str) -> Result<()> {
         let efforts = self.cli.adapter().efforts(model, &self.answer);
         ensure!(

@@ -61,6 +61,7 @@ impl Installation {
 
     /// Fails unless a request has no tool and no canary, and has the model and effort asked for.
     pub async fn prove(&self, model: &str, effort: &str) -> Result<Proof> {
+        self.check_effort(model, effort)?;
         let (adapter, facts) = (self.cli.adapter(), self.cli.adapter().facts());
         let listener = TcpListener::bind("127.0.0.1:0")
             .await

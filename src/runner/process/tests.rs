@@ -12,7 +12,10 @@ const LONG: Duration = Duration::from_secs(60);
 
 fn shell(script: &str, folder: &TempDir) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", script]).current_dir(folder.path().canonicalize().unwrap());
+    command
+        .args(["-c", script])
+        .env("EVALS_MODEL", "any")
+        .current_dir(folder.path().canonicalize().unwrap());
     command
 }
 
@@ -76,6 +79,19 @@ async fn nothing_outlives_an_exit_a_timeout_an_interrupt_or_a_dropped_call() {
         // A daemon lives until the calls of the other tests have ended too.
         until(|| pids.iter().all(|&pid| test_kill_process(pid).is_err())).await;
     }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_daemon_that_no_call_started_is_spared() {
+    finish("true", "").await;
+    let folder = TempDir::new().unwrap();
+    let mut git = shell("setsid sleep 300 >/dev/null 2>&1 & echo $! > pids", &folder);
+    git.env_remove("EVALS_MODEL").status().await.unwrap();
+    finish("sleep 300 & echo reply", "").await;
+    let daemon = pids(folder.path())[0];
+    rustix::process::kill_process(daemon, rustix::process::Signal::KILL)
+        .expect("it is still alive");
 }
 
 #[tokio::test]

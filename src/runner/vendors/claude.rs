@@ -20,6 +20,7 @@ const FACTS: Facts = Facts {
     package: "@anthropic-ai/claude-code",
     tested: "2.1.358",
     version_question: &["--version"],
+    example_model: "claude-opus-5-6",
     sign_in: "run `claude auth login`, or export a valid ANTHROPIC_API_KEY",
     megabytes: 135,
     prompt_limit: None,

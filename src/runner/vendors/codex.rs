@@ -23,6 +23,7 @@ const FACTS: Facts = Facts {
     package: "@openai/codex",
     tested: "0.177.4",
     version_question: &["--version"],
+    example_model: "gpt-6.2-sol",
     sign_in: "run `codex login`, or export a valid CODEX_API_KEY",
     megabytes: 165,
     prompt_limit: Some(1 << 20),

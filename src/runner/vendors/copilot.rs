@@ -23,6 +23,7 @@ const FACTS: Facts = Facts {
     tested: "1.0.102",
     // With the flag it runs the version that calls run, not one that it has downloaded since.
     version_question: &["--no-auto-update", "--version"],
+    example_model: "gpt-5.4",
     sign_in: "run `copilot login`, or export a valid COPILOT_GITHUB_TOKEN",
     megabytes: 340,
     prompt_limit: None,

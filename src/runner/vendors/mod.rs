@@ -71,6 +71,8 @@ pub struct Facts {
     /// The version that the contract tests run.
     pub tested: &'static str,
     pub version_question: &'static [&'static str],
+    /// One that takes the effort `high`, for a proof when no candidate is named.
+    pub example_model: &'static str,
     /// What to do about a login that is missing or refused.
     pub sign_in: &'static str,
     /// Peak memory of one call.
