@@ -50,6 +50,10 @@ pub fn is_compound(word: &str) -> bool {
     parts(word).len() > 1
 }
 
+pub fn is_filler(word: &str) -> bool {
+    FILLER.contains(word)
+}
+
 /// The terms of one text with their counts, in the order of their numbers.
 pub struct Bag(Vec<(usize, f32)>);
 
@@ -113,6 +117,13 @@ impl<'a> Corpus<'a> {
         Bag(all.chunk_by(usize::eq).map(|run| (run[0], run.len() as f32)).collect())
     }
 
+    /// The terms of `text`, all of one weight.
+    pub fn presence(&mut self, text: &'a str) -> Vector {
+        let Bag(terms) = self.bag([text]);
+        let weight = (terms.len() as f32).sqrt().recip();
+        Vector(terms.into_iter().map(|(term, _)| (term, weight)).collect())
+    }
+
     /// Sublinear term frequency times smoothed inverse document frequency (Manning, Raghavan and
     /// Schütze, *Introduction to Information Retrieval*, chapter 6). Call it once all texts are in.
     pub fn weigh(&self, Bag(mut terms): Bag) -> Vector {
@@ -134,10 +145,14 @@ fn terms(word: &str) -> Vec<String> {
     let parts: Vec<String> = parts(word).into_iter().map(str::to_lowercase).collect();
     let whole = (parts.len() > 1).then(|| format!("#{}", parts.concat()));
     let stem = |part: String| match part.len() {
+        // "Unquoted" is "not quoted", and "not" is filler.
+        7..=LONGEST_WORD if part.starts_with("un") && part.ends_with("ed") => {
+            stemmer.stem(&part[2..]).into_owned()
+        }
         ..=LONGEST_WORD => stemmer.stem(&part).into_owned(),
         _ => part,
     };
-    parts.into_iter().filter(|part| !FILLER.contains(&**part)).map(stem).chain(whole).collect()
+    parts.into_iter().filter(|part| !is_filler(part)).map(stem).chain(whole).collect()
 }
 
 #[cfg(test)]

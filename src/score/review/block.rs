@@ -13,6 +13,8 @@ use super::{marker, record};
 const MINOR_HEADING: Shape = Shape::Heading(7);
 /// How many fences within fences are opened. Each costs one more pass over its text.
 const FENCE_DEPTH: usize = 2;
+/// How far into an image a severity is looked for. Images nest, so all of each would be quadratic.
+const BADGE_BYTES: usize = 120;
 /// Findings may stand in fences of these languages. Any other holds code.
 const PROSE: [&str; 12] = [
     "",
@@ -138,7 +140,9 @@ impl Reader<'_> {
             Event::InlineHtml(tag) => self.write(&without_markup(&tag), span),
             Event::SoftBreak | Event::HardBreak => self.end_line(Shape::Text, true),
             Event::Start(Tag::Image { .. }) => {
-                if let Some(badge) = marker::mentions(raw).next() {
+                if let Some(badge) =
+                    marker::mentions(&raw[..raw.floor_char_boundary(BADGE_BYTES)]).next()
+                {
                     self.write(&format!("[{}]", badge.severity), span.clone());
                     self.read_to = self.read_to.max(span.end);
                 }

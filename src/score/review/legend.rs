@@ -16,10 +16,11 @@ pub fn unmark(blocks: &mut [(Block, Option<Marker>)]) {
             .collect();
         let end = start + run.len();
         let is_announced = || {
-            let lead = blocks[start.saturating_sub(1)..=start].iter();
-            lead.into_iter().any(|(block, _)| wording::announces_legend(&block.text))
+            blocks[start.saturating_sub(1)..=start]
+                .iter()
+                .any(|(block, _)| wording::announces_legend(&block.text))
         };
-        let reads_as_one = || wording::define_severities(run.iter().map(|marker| &*marker.text));
+        let reads_as_one = || run.iter().all(|marker| wording::is_definition(&marker.text));
         if run.len() > 1 && (is_announced() || reads_as_one()) {
             blocks[start..end].iter_mut().for_each(|(_, marker)| *marker = None);
         }

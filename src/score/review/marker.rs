@@ -87,73 +87,26 @@ impl Marker {
         mentions.find_map(|mention| Self::at(block, mention))
     }
 
-    fn at(block: &Block, Mention { severity, span }: Mention) -> Option<Self> {
-        let (before, after) = (&block.text[..span.start], &block.text[span.end..]);
-        let serial = after
-            .strip_prefix(['-', '.', '#'])
-            .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let serial = serial.filter(|rest| rest.len() + 1 < after.len());
-        let own_id = serial.map(|rest| &block.text[span.start..block.text.len() - rest.len()]);
-        let after = serial.unwrap_or(after).trim_start_matches(['`', '"']);
-        let before = before.trim_end_matches(['`', '"', ' ']);
-
-        let is_bracketed = before.ends_with(OPENERS) && after.starts_with(CLOSERS);
-        let head =
-            before.trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c) || "=\"".contains(c));
-        let tail = tail(after, severity);
-        let is_set_off = tail.is_empty()
-            || after.starts_with(". ")
-            || after.trim_start().starts_with(|c| SEPARATORS.contains(&c));
-        let id = wording::id(head);
-
-        let last_word = head.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
-        let (position, head) = if wording::label(last_word) == Some(Field::Severity) {
-            let head = head[..head.len() - last_word.len()]
-                .trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c));
-            if !is_set_off && !before.ends_with([':', '=']) && !after.starts_with(CLOSERS) {
-                return None;
+    fn at(block: &Block, mention: Mention) -> Option<Self> {
+        let around = Around::new(block, &mention);
+        let id = wording::id(around.head).filter(|_| !around.follows_count());
+        let (position, head) = match around.before_label() {
+            Some(head) if head.contains(char::is_alphabetic) => (Position::Inner, head),
+            Some(_) => (Position::Field, ""),
+            None if id.is_some() || !around.head.contains(char::is_alphanumeric) => {
+                around.leads().then_some((Position::Leading, ""))?
             }
-            if head.contains(char::is_alphabetic) {
-                (Position::Inner, head)
-            } else {
-                (Position::Field, "")
-            }
-        } else if !head.contains(char::is_alphanumeric) || id.is_some() && !is_count(head, before) {
-            // With only a space after it, a severity may be the subject of a sentence.
-            let is_title = || {
-                let is_prose = block.shape == Shape::Text && !block.opens_bold;
-                let first = tail.split(' ').next().unwrap_or_default();
-                let is_stressed = tail.starts_with(char::is_uppercase) || wording::has_code(first);
-                let is_label = wording::is_vague(tail.split(SEPARATORS).next().unwrap_or_default());
-                is_stressed
-                    || is_label && !tail.ends_with('.')
-                    || is_label && tail.contains(SEPARATORS)
-                    || !is_prose && !wording::is_predicate(first)
-            };
-            if tail.starts_with('=') || !(is_set_off || is_bracketed || is_title()) {
-                return None;
-            }
-            (Position::Leading, "")
-        } else {
-            let is_place = !head.contains(' ') && wording::has_code(head);
-            let is_apart = before.ends_with(SEPARATORS) || is_bracketed || is_place;
-            let is_tag = is_bracketed && before.ends_with('[');
-            let is_aside = matches!(wording::field(&block.text), Some((Field::Other, _)));
-            if !(is_apart && is_set_off || is_tag) || is_aside {
-                return None;
-            }
-            (
-                Position::Inner,
-                if head.contains(CLOSERS) { head } else { head.trim_start_matches(OPENERS) },
-            )
+            None => around.stands_apart().then_some((Position::Inner, around.head))?,
         };
-        let text = match (head, tail) {
+        let head = if head.contains(CLOSERS) { head } else { head.trim_start_matches(OPENERS) };
+        let text = match (head, around.tail) {
             (text, "") | ("", text) => text.to_owned(),
-            _ if wording::is_vague(head) && !wording::denies(head) => tail.to_owned(),
-            _ => format!("{head} · {tail}"),
+            (_, tail) if wording::is_vague(head) && !wording::denies(head) => tail.to_owned(),
+            (_, tail) => format!("{head} · {tail}"),
         };
-        let id = own_id.or(id.filter(|id| id.contains(char::is_alphabetic)));
-        Some(Self { severity, position, id: id.map(str::to_owned), text })
+        // A bare number only counts the rows of its own table.
+        let id = around.serial.or(id.filter(|id| id.contains(char::is_alphabetic)));
+        Some(Self { severity: mention.severity, position, id: id.map(str::to_owned), text })
     }
 
     /// Whether it says that there is nothing at this severity.
@@ -163,20 +116,101 @@ impl Marker {
 
     /// Whether it reports something itself, and is no denial, count or name of a group.
     pub fn is_claim(&self) -> bool {
-        !self.is_denial() && !wording::is_count(&self.text) && !wording::is_vague(&self.text)
+        let says_what = !wording::is_vague(&self.text) || wording::names_one(&self.text);
+        says_what && !self.is_denial() && !wording::is_count(&self.text)
     }
 }
 
-/// In `2 P1` the number counts; in `2 · P1` it is an id.
-fn is_count(head: &str, before: &str) -> bool {
-    head == before && head.parse::<usize>().is_ok()
+/// What a block has on each side of a severity.
+struct Around<'a> {
+    block: &'a Block,
+    before: &'a str,
+    after: &'a str,
+    /// `before` and `after`, without the signs beside the severity.
+    head: &'a str,
+    tail: &'a str,
+    /// The whole of `P2-4`.
+    serial: Option<&'a str>,
+}
+
+impl<'a> Around<'a> {
+    fn new(block: &'a Block, Mention { severity, span }: &Mention) -> Self {
+        let text = &*block.text;
+        let numbered = text[span.end..].strip_prefix(['-', '.', '#']).unwrap_or_default();
+        let digits = numbered.bytes().take_while(u8::is_ascii_digit).count();
+        let end = if digits > 0 { span.end + 1 + digits } else { span.end };
+        let before = text[..span.start].trim_end_matches(['`', '"', ' ']);
+        let after = text[end..].trim_start_matches(['`', '"']);
+        let serial = (digits > 0).then(|| &text[span.start..end]);
+        Self { block, before, after, head: head(before), tail: tail(after, *severity), serial }
+    }
+
+    fn is_bracketed(&self) -> bool {
+        self.before.ends_with(OPENERS) && self.after.starts_with(CLOSERS)
+    }
+
+    fn is_set_off(&self) -> bool {
+        self.tail.is_empty()
+            || self.after.starts_with(". ")
+            || self.after.trim_start().starts_with(SEPARATORS)
+    }
+
+    /// In `2 P1` the number counts; in `2 · P1` it is an id.
+    fn follows_count(&self) -> bool {
+        self.before.parse::<usize>().is_ok()
+    }
+
+    /// Where the severity is the value of `Severity:`, what stands before that label.
+    fn before_label(&self) -> Option<&'a str> {
+        let rest = self.head.trim_end_matches(char::is_alphabetic);
+        let is_label = wording::label(&self.head[rest.len()..]) == Some(Field::Severity);
+        let is_value = self.is_set_off()
+            || self.before.ends_with([':', '='])
+            || self.after.starts_with(CLOSERS);
+        (is_label && is_value).then(|| head(rest))
+    }
+
+    /// Whether a severity at the start rates what follows. With only a space after it, it may be
+    /// the subject of a sentence instead.
+    fn leads(&self) -> bool {
+        let tail = self.tail;
+        let is_title = || {
+            let first = tail.split(' ').next().unwrap_or_default();
+            let is_stressed = tail.starts_with(char::is_uppercase) || wording::has_code(first);
+            // "P1 issue: …" and "P1 findings", but not "P1 can wait."
+            let is_label = wording::is_vague(tail.split(SEPARATORS).next().unwrap_or_default())
+                && (tail.contains(SEPARATORS) || !tail.ends_with('.'));
+            let is_prose = self.block.shape == Shape::Text && !self.block.opens_bold;
+            is_stressed || is_label || !(is_prose || wording::is_predicate(first))
+        };
+        !tail.starts_with('=') && (self.is_set_off() || self.is_bracketed() || is_title())
+    }
+
+    /// Whether a severity further on is a part of its own, and not a word in a sentence or a
+    /// reference from a fix or a verdict.
+    fn stands_apart(&self) -> bool {
+        let Self { before, head, .. } = *self;
+        let follows_place = !head.contains(' ') && wording::has_code(head);
+        let is_apart = before.ends_with(SEPARATORS) || self.is_bracketed() || follows_place;
+        let is_tag = self.is_bracketed() && before.ends_with('[');
+        let sums_up =
+            self.tail.is_empty() && (wording::is_verdict(head) || mentions(head).next().is_some());
+        let is_aside = matches!(wording::field(&self.block.text), Some((Field::Other, _)));
+        (is_apart && self.is_set_off() || is_tag) && !sums_up && !is_aside
+    }
+}
+
+fn head(before: &str) -> &str {
+    before.trim_end_matches(|c| is_sign(c) || OPENERS.contains(&c) || "=\"".contains(c))
 }
 
 /// The words after a severity, without the signs before them or the same severity again at the end.
 fn tail(after: &str, severity: Severity) -> &str {
     let mut tail = after.trim_start_matches(CLOSERS).trim_start_matches(". ");
     // A sign that touches the next word is part of it: `--force`, `/api/users`, `-1`.
-    while let Some(rest) = tail.trim_start().strip_prefix(|c| SEPARATORS.contains(&c) || c == ',') {
+    while let Some(rest) =
+        tail.trim_start().strip_prefix(|c| SEPARATORS.contains(&c) || ",;".contains(c))
+    {
         let is_attached = tail.starts_with(" -") || tail.starts_with(" /");
         if is_attached && !rest.trim_start_matches('-').starts_with(' ') && !rest.is_empty() {
             break;
@@ -204,8 +238,11 @@ pub fn restarts(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Whether `text` is a tally that counts some P0 or P1: `P0: 0, P1: 3`, `2 P1 · 1 P3`.
+/// Whether `text` counts some P0 or P1: `P0: 0, P1: 3`, `2 P1 · 1 P3`, "There is one P1".
 pub fn tallies_serious(text: &str) -> bool {
+    if mentions(text).any(|m| m.severity.is_serious() && wording::asserts(&text[..m.span.start])) {
+        return true;
+    }
     let severities: Vec<Severity> = mentions(text).map(|mention| mention.severity).collect();
     if severities.is_empty()
         || !wording::is_vague(text)

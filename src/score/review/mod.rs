@@ -4,6 +4,7 @@
 //! blocks into findings, and this file sets the list against the body.
 
 mod block;
+mod draft;
 mod legend;
 mod marker;
 mod outline;

@@ -1,6 +1,7 @@
 //! Gathering blocks into findings: which block starts one, which belong to it, and what it inherits.
 
 use super::block::{Block, Shape};
+use super::draft::{Draft, Scope};
 use super::marker::{self, Marker, Position};
 use super::repeat::{self, Telling};
 use super::wording::{self, Field};
@@ -59,29 +60,6 @@ fn clauses(block: &Block, part: Part) -> Vec<Block> {
         .collect()
 }
 
-/// A block that others stand under, and what it passes on to the findings among them.
-#[derive(Clone, Default)]
-struct Scope {
-    rank: usize,
-    line: usize,
-    /// Of a group: `## P1`.
-    severity: Option<Severity>,
-    /// Its name, where that tells the findings' file or that they are old.
-    prefix: String,
-    is_recap: bool,
-}
-
-/// Something that may turn out to be a finding: a field further down can still rate it.
-struct Draft<'a> {
-    block: &'a Block,
-    scope: Scope,
-    severity: Option<Severity>,
-    id: Option<String>,
-    title: &'a str,
-    has_severity_field: bool,
-    detail: Vec<&'a str>,
-}
-
 #[derive(Default)]
 struct Walk<'a> {
     is_list: bool,
@@ -110,45 +88,34 @@ impl<'a> Walk<'a> {
         };
         while self.scopes.pop_if(is_over).is_some() {}
 
-        let rated = self.draft.as_ref().and_then(|draft| Some((draft.block, draft.severity?)));
-        match (marker, rated) {
-            (Some(marker), _) if marker.position == Position::Field => self.rate(block, marker),
-            // Inside a finding, a severity refers to it or to another, unless it is worse.
-            (Some(marker), Some((outer, severity)))
-                if marker.severity >= severity
-                    && (marker.position == Position::Inner
-                        && !block.is_heading()
-                        && block.shape != outer.shape
-                        || outer.shape == Shape::Item) =>
-            {
+        let draft = self.draft.as_ref();
+        match marker {
+            Some(marker) if marker.position == Position::Field => self.rate(block, marker),
+            Some(marker) if draft.is_some_and(|d| d.awaits(block, marker)) => {
+                self.rate(block, marker)
+            }
+            Some(marker) if draft.is_some_and(|d| d.absorbs(block, marker)) => {
                 self.add_detail(block)
             }
-            (Some(marker), _) => self.take_marked(block, marker),
-            (None, Some(_)) => self.add_detail(block),
-            (None, None) => self.take_plain(block),
+            Some(marker) => self.take_marked(block, marker),
+            None if draft.is_some_and(|d| d.severity.is_some()) => self.add_detail(block),
+            None => self.take_plain(block),
         }
     }
 
     fn take_marked(&mut self, block: &'a Block, marker: &'a Marker) {
         self.finish_draft();
-        let is_entry =
-            self.is_list && block.text.contains(" · ") && !wording::is_count(&marker.text);
-        if marker.is_denial() && (!is_entry || wording::is_vague(&marker.text)) {
+        let text = &*marker.text;
+        // "P1 (2)" and "P1: 2 findings:" still head a list.
+        let is_tally = wording::is_count(text) && !text.starts_with('(') && !text.ends_with(':');
+        // In the form that we asked for, it is a finding however little it says.
+        let is_entry = self.is_list && block.text.contains(" · ") && !is_tally && !text.is_empty();
+        if marker.is_denial() && (!is_entry || wording::is_vague(text)) {
             self.says_none = true;
-        } else if marker.is_claim()
-            || is_entry
-                && !marker.text.is_empty()
-                && marker::mentions(&marker.text).next().is_none()
-        {
-            self.start(block, Some(marker.severity), &marker.text).id = marker.id.clone();
-        } else if block.is_heading()
-            || !wording::is_count(&marker.text)
-            || marker.text.ends_with(':')
-            || marker.text.starts_with('(')
-        {
-            if block.is_heading() || block.text.ends_with(':') || !block.text.ends_with('.') {
-                self.open_scope(block, Some(marker.severity));
-            }
+        } else if marker.is_claim() || is_entry && marker::mentions(text).next().is_none() {
+            self.start(block, Some(marker.severity), text).id = marker.id.clone();
+        } else if block.is_heading() || !(is_tally || block.text.ends_with('.')) {
+            self.open_scope(block, Some(marker.severity));
             // In the list, a severity with nothing after it or under it was cut off.
             if self.is_list && block.shape == Shape::Item {
                 self.start(block, None, &block.text);
@@ -162,7 +129,7 @@ impl<'a> Walk<'a> {
         let is_under = self.draft.as_ref().is_some_and(|draft| draft.block.shape == Shape::Item);
         if matches!(block.shape, Shape::Code | Shape::Rule) {
             self.add_detail(block);
-        } else if wording::denies(&block.text) || group.is_some() && wording::excuses(&block.text) {
+        } else if wording::denies(&block.text) {
             self.says_none = true;
             self.finish_draft();
             self.scopes.pop_if(|scope| scope.severity.is_some());
@@ -212,24 +179,12 @@ impl<'a> Walk<'a> {
     }
 
     fn add_detail(&mut self, block: &'a Block) {
-        let Some(draft) = &mut self.draft else { return };
-        let is_first =
-            draft.block.is_heading() && draft.detail.is_empty() && block.shape != Shape::Code;
-        // Only what comes under it shows that `### P1 — Wrong results` names a group.
-        if is_first && !draft.has_severity_field && !wording::has_code(draft.title) {
-            let is_empty = wording::is_vague(&block.text) && wording::denies(&block.text);
-            let has_items = block.shape == Shape::Item && wording::field(&block.text).is_none();
-            let is_kind = || {
-                !draft.title.contains(' ') || wording::define_severities([draft.title].into_iter())
-            };
-            if draft.severity.is_some() && (is_empty || has_items && is_kind()) {
-                let (heading, severity) = (draft.block, draft.severity);
-                self.draft = None;
-                self.open_scope(heading, severity);
-                return self.take_plain(block);
-            }
+        if let Some(group) = self.draft.take_if(|draft| draft.is_group_of(block)) {
+            self.open_scope(group.block, group.severity);
+            self.take_plain(block);
+        } else if let Some(draft) = &mut self.draft {
+            draft.detail.push(&block.text);
         }
-        draft.detail.push(&block.text);
     }
 
     fn open_scope(&mut self, block: &Block, severity: Option<Severity>) {
@@ -253,78 +208,13 @@ impl<'a> Walk<'a> {
         title: &'a str,
     ) -> &mut Draft<'a> {
         let scope = self.scopes.last().cloned().unwrap_or_default();
-        let (id, detail) = (None, Vec::new());
-        self.draft.insert(Draft {
-            block,
-            scope,
-            severity,
-            id,
-            title,
-            has_severity_field: false,
-            detail,
-        })
+        self.draft.insert(Draft::new(block, scope, severity, title))
     }
 
     fn finish_draft(&mut self) {
         let Some(draft) = self.draft.take() else { return };
-        let Some(severity) = draft.severity else {
-            self.has_unread |= matches!(draft.block.shape, Shape::Item | Shape::Row);
-            return;
-        };
-        let finding = Finding {
-            severity,
-            line: draft.block.line,
-            text: draft.text(),
-            detail: draft.detail.join("\n").trim().into(),
-        };
-        let (shape, section, is_recap) =
-            (draft.block.shape, draft.scope.line, draft.scope.is_recap);
-        self.tellings.push(Telling { finding, id: draft.id, shape, section, is_recap });
-    }
-}
-
-impl Draft<'_> {
-    fn holds(&self, block: &Block) -> bool {
-        let is_field = || !block.is_heading() && wording::field(&block.text).is_some();
-        let is_prose = self.block.shape == Shape::Text && block.shape == Shape::Text;
-        let is_sibling = block.rank() == self.block.rank();
-        let is_own_field = || wording::field(&self.block.text).is_some();
-        // A second title starts the next finding.
-        let is_title = |text| matches!(wording::field(text), Some((Field::Title, _)));
-        if is_sibling && is_title(&self.block.text) && is_title(&block.text) {
-            return false;
-        }
-        block.rank() > self.block.rank()
-            || is_sibling && is_prose && (!block.opens_bold || is_field())
-            || is_sibling && is_field() && (self.severity.is_some() || is_own_field())
-    }
-
-    /// Its own words, or those of its fields where it is only headed "Item 4".
-    fn text(&self) -> String {
-        let value = |wanted| {
-            let mut fields = [self.title]
-                .into_iter()
-                .chain(self.detail.iter().copied())
-                .filter_map(wording::field);
-            fields
-                .find(|&(field, value)| field == wanted && !value.is_empty())
-                .map(|(_, value)| value)
-        };
-        let is_named = !wording::is_vague(self.title) && wording::field(self.title).is_none();
-        let fallback = [self.title]
-            .into_iter()
-            .chain(self.detail.iter().copied())
-            .find(|text| !wording::is_vague(text));
-        let has_place = self.title.contains(" · ");
-        let title = if is_named || has_place { None } else { value(Field::Title).or(fallback) };
-        let title = title.unwrap_or(self.title);
-        let place = value(Field::Place).filter(|place| !has_place && !title.contains(place));
-        let place = place.map_or(String::new(), |place| format!("{place} · "));
-        let text = format!("{}{place}{title}", self.scope.prefix);
-        text::one_line(&if self.block.shape == Shape::Row {
-            text.replace(" | ", " · ")
-        } else {
-            text
-        })
+        let is_entry = matches!(draft.block.shape, Shape::Item | Shape::Row);
+        self.has_unread |= is_entry && draft.severity.is_none();
+        self.tellings.extend(draft.finish());
     }
 }

@@ -1,5 +1,7 @@
 //! Every layout and trap, read through [`Review::read`].
 
+use std::time::Instant;
+
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -96,6 +98,16 @@ const LAYOUTS: &[(&str, &[&str])] = &[
     ("P1: No timeout is set", &["P1 No timeout is set"]),
     ("P1: 404 is returned for a live row", &["P1 404 is returned for a live row"]),
     ("- P0: Data loss", &["P0 Data loss"]),
+    ("- P0: data loss\n- P1: crash in the parser", &["P0 data loss", "P1 crash in the parser"]),
+    ("P1 - a serious problem", &["P1 a serious problem"]),
+    ("P1 — I see no lock around it", &["P1 I see no lock around it"]),
+    ("P1 — No issues are returned for page 2", &["P1 No issues are returned for page 2"]),
+    ("## P1\nNo cap is set, and I found no test", &["P1 No cap is set, and I found no test"]),
+    (
+        "### P1 — Problems in the pool\n- Socket leaks\n- Row is lost",
+        &["P1 Socket leaks", "P1 Row is lost"],
+    ),
+    ("### Row is lost\n**P0** · store.rs:4", &["P0 Row is lost"]),
 ];
 
 const NOT_FINDINGS: &[&str] = &[
@@ -133,6 +145,13 @@ const NOT_FINDINGS: &[&str] = &[
     "I weighed calling this a\nP1 but the caller checks it.",
     "- Action: later (P3)",
     "total_p1: 4",
+    "P0 (critical): none found\nP1 (high): nothing that rises to this level",
+    "P1 — I have no concerns about the locking.",
+    "P0 — none found after tracing the retry path.",
+    "## P1\nNothing in this category; the retry path holds.",
+    "## P0\nI did not identify any blocking problems.",
+    "I looked for a blocker (P0) or a serious bug (P1).",
+    "I do not think this is a P1.",
     "```rust\nP1: Point,\n```",
     "The line from p1 to p2 is right, and so is `P1`.",
 ];
@@ -279,6 +298,8 @@ fn layouts_that_are_not_read_are_still_never_clean() {
         "{\"findings\":[{\"title\":\"Socket leaks\",\"priority\":1},{\"tit",
         "Here: {\"severity\":\"P1\",\"summary\":\"Socket leaks\"}",
         "The socket leaks on timeout (P1).",
+        "This is a P1: the socket leaks.",
+        "There is one P1 in the pool, where the socket leaks.",
     ];
     for reply in replies {
         assert!(Review::read(&format!("{reply}{NONE}")).doubt.is_some(), "{reply}");
@@ -308,6 +329,7 @@ fn a_finding_counts_once_however_often_it_is_told() {
             "### P1 — Socket leaks\n- Severity: P1\n- Evidence: x\n- Fix: after the P0 above (P2)",
             LEAK,
         ),
+        ("### P1 — Socket leaks\n**P1 rationale**: common.\n\nVerdict: fix it (P1).", LEAK),
         ("- P1: Socket leaks\n  - P1: on timeout\n  - on cancel", LEAK),
         (
             "- P1: Socket leaks\n- P1: Socket leaks again",
@@ -361,6 +383,28 @@ fn an_entry_borrows_the_account_that_the_body_gives_of_it() {
     let reply = "### P1 — Socket leaks\nSee `return Err(e)`.\n## Final findings\n- P2 · a.rs · Slow\n- P1 · pool.rs · the socket is leaked";
     let details: Vec<_> = Review::read(reply).findings.into_iter().map(|f| f.detail).collect();
     assert_eq!(details, ["", "Socket leaks\nSee `return Err(e)`."]);
+}
+
+#[test]
+fn time_grows_no_faster_than_the_reply() {
+    let replies: [fn(usize) -> String; 7] = [
+        |n| format!("{0}## Final findings\n{0}", "- P1 · a.rs f · it leaks\n".repeat(n / 4)),
+        |n| "> - ".repeat(n) + "P1: it leaks",
+        |n| "{\"a\":\n".repeat(n),
+        |n| "P1: a leak. ".repeat(n),
+        |n| "![".repeat(n) + &"](u)".repeat(n),
+        |n| format!("## {}\n{}", "a.rs".repeat(n), "- P1: it leaks\n".repeat(n)),
+        |n| format!("Title:{}x\n{}", "    ".repeat(n), "\nx\n".repeat(n)),
+    ];
+    for (at, reply) in replies.into_iter().enumerate() {
+        let time = |n| {
+            let (reply, start) = (reply(n), Instant::now());
+            Review::read(&reply);
+            start.elapsed()
+        };
+        // Sixteen times the text would take a quadratic reader 256 times as long.
+        assert!((0..3).any(|_| time(4000) < 64 * time(250)), "reply {at}");
+    }
 }
 
 #[test]

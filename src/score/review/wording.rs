@@ -17,7 +17,8 @@ static VAGUE: LazyLock<HashSet<&str>> = LazyLock::new(|| {
      critical blocker blockers blocking block blocks serious major important urgent high medium \
      moderate low minor nit nits trivial optional non nice suggestion suggestions wait later \
      must should fix fixed fixes required needs before ship shipping merge merging release \
-     correctness p0 p1 p2 p3 p4 n"
+     correctness did do not t didn don identify anything about after looks good me \
+     category rises applicable fixing worth p0 p1 p2 p3 p4 n"
         .split(' ')
         .collect()
 });
@@ -27,7 +28,9 @@ const NEGATIONS: &str = "none no nothing nil zero 0 n/a 无 没 沒 なし 없�
 /// What a legend says that a severity stands for.
 const HARMS: &str = "data loss security crash crashes outage corruption wrong incorrect broken \
                      behaviour behavior functional functionality regression vulnerability edge case \
-                     cases style polish cosmetic maintainability quality improvement naming";
+                     cases style polish cosmetic maintainability quality improvement naming \
+                     hole holes risk production user users visible real e g outages breaks build";
+const FAULTS: &str = "findings issues problems bugs defects concerns blockers";
 
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
@@ -49,10 +52,9 @@ pub fn is_vague(text: &str) -> bool {
     words(text).all(is_vague_word)
 }
 
-/// Whether most of the words in `texts` are those of a legend.
-pub fn define_severities<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
-    let vote = |word| if is_vague_word(word) || is_in(HARMS, word) { 1 } else { -2 };
-    texts.flat_map(words).map(vote).sum::<isize>() >= 0
+/// Whether `text` has only the words of a legend.
+pub fn is_definition(text: &str) -> bool {
+    words(text).all(|word| is_vague_word(word) || is_in(HARMS, word))
 }
 
 pub fn announces_legend(text: &str) -> bool {
@@ -74,8 +76,8 @@ pub fn has_code(text: &str) -> bool {
 /// Whether `word`, straight after a severity, makes that the subject of a sentence.
 pub fn is_predicate(word: &str) -> bool {
     let verbs = "is are was were means mean marks covers would can will must should block blocks \
-                 and or for issues findings items above below";
-    is_in(verbs, word.trim_end_matches([',', '.']))
+                 and or for issues findings items above below rationale reasoning because";
+    is_in(verbs, word.trim_end_matches([',', '.', ':']))
 }
 
 /// `text` up to its first stop. A middle dot is none: it parts the fields of a finding.
@@ -89,29 +91,62 @@ fn first_clause(text: &str) -> &str {
 
 /// Whether `text` says that nothing was found. "None of the writes is flushed" does not.
 pub fn denies(text: &str) -> bool {
-    let mut clause = first_clause(text);
-    // "Critical: none"
-    if is_vague(text) {
-        clause = text;
+    // In "Critical: none" the denial comes after the first clause.
+    let clause = if is_vague(text) { text } else { first_clause(text) };
+    let opening = words(clause).take_while(|word| is_vague_word(word)).count();
+    if words(clause).nth(opening).is_none() {
+        return words(clause).any(is_negation)
+            || clause.eq_ignore_ascii_case("n/a")
+            || is_empty_handed(clause, opening);
     }
-    let opening: Vec<&str> = words(clause).take_while(|word| is_vague_word(word)).collect();
-    let has = |list| opening.iter().any(|word| is_in(list, word));
-    let is_negated =
-        opening.iter().any(|word| is_negation(word)) || clause.eq_ignore_ascii_case("n/a");
-    // "No issues in pool.rs", but not "No issues are returned for page 2".
-    let names_where = has("found identified noted findings issues problems concerns")
-        && opening
-            .last()
-            .is_some_and(|last| is_in("in at on with the this found identified", last));
-    is_negated
-        && (words(clause).nth(opening.len()).is_none() || names_where && !text.contains(" but "))
+    // A reviewer who tells what it looked at may end on the denial.
+    let is_account = words(clause).next().is_some_and(|word| is_in("i we", word));
+    !text.contains(" but ")
+        && is_empty_handed(clause, if is_account { usize::MAX } else { opening })
 }
 
-/// Whether the prose under a group's heading says, anywhere in its first sentence, that it is empty.
-pub fn excuses(text: &str) -> bool {
-    let sentence = text.split(". ").next().unwrap_or_default().to_lowercase();
-    let phrases = ["found no", "not find", "n't find", "see no", "saw no", "nothing at this"];
-    denies(text) || phrases.iter().any(|phrase| sentence.contains(phrase))
+/// Whether "found nothing" or "no issues in" lies within the first `reach` words of `clause`.
+/// "No issues are returned for page 2" and "I see no lock" are findings.
+fn is_empty_handed(clause: &str, reach: usize) -> bool {
+    let mut words = words(clause).take(reach).peekable();
+    let (mut is_negated, mut last) = (false, "");
+    while let Some(word) = words.next() {
+        is_negated = is_in("no not t none", word) || is_negated && is_vague_word(word);
+        let is_object = is_in(FAULTS, word)
+            || is_in("anything identified", word)
+            || word == "found" && (is_in("none", last) || is_in(FAULTS, last));
+        let ends = |next: &&str| is_in("in at on with about after that here", next);
+        let is_last =
+            words.peek().is_some_and(ends) || clause.trim_end_matches('.').ends_with(word);
+        let found_nothing = is_in("found see saw", last) && is_in("nothing none", word);
+        if is_negated && is_object && is_last || found_nothing {
+            return true;
+        }
+        last = word;
+    }
+    false
+}
+
+/// Whether vague `text` speaks of a single fault ("a serious bug"), where a group's name would not.
+pub fn names_one(text: &str) -> bool {
+    words(text).any(|word| is_in("finding issue problem bug defect", word))
+}
+
+/// Whether a heading names a kind of finding, so that the bullets under it are several.
+pub fn names_kind(title: &str) -> bool {
+    !title.contains(' ')
+        || is_definition(title)
+        || words(title).take(2).any(|word| is_in(FAULTS, word))
+}
+
+/// Whether the words before a severity assert that there is such a finding: "This is a P1".
+pub fn asserts(before: &str) -> bool {
+    let mut last = before.rsplit([' ', '\'', '’']).filter(|word| !word.is_empty());
+    let mut next_is = |list| last.next().is_some_and(|word| is_in(list, word));
+    next_is("a one two three")
+        && next_is("is s are found")
+        && next_is("this that it there here i we")
+        && !next_is("if whether think unless")
 }
 
 /// "2", "3 findings", "1 (see below)"
@@ -164,8 +199,8 @@ pub fn label(name: &str) -> Option<Field> {
 /// The label that `text` opens with, and its value.
 pub fn field(text: &str) -> Option<(Field, &str)> {
     const LONGEST_LABEL: usize = 30;
-    let (name, _) = text[..text.floor_char_boundary(LONGEST_LABEL)].split_once([':', '：'])?;
-    let value = text[name.len()..].trim_start_matches([':', '：', ' ']);
+    let (name, rest) = text[..text.floor_char_boundary(LONGEST_LABEL)].split_once([':', '：'])?;
+    let value = &text[text.floor_char_boundary(LONGEST_LABEL) - rest.trim_start().len()..];
     Some((label(name.trim_matches(['"', ' ']))?, value))
 }
 

@@ -1,7 +1,12 @@
 //! Which of a reply's findings names a defect, judged with no model. It only suggests: marks score.
 
-use std::collections::{HashMap, HashSet};
+mod clues;
+#[cfg(test)]
+mod tests;
 
+use std::collections::HashSet;
+
+use self::clues::Clues;
 use super::Finding;
 use super::terms::{self, Corpus, Vector};
 use crate::cases::{Case, Defect, diff};
@@ -10,8 +15,6 @@ use crate::cases::{Case, Defect, diff};
 const ENOUGH: f32 = 0.25;
 /// How much of a finding's body is compared: its point comes first.
 const DETAIL_BYTES: usize = 1000;
-/// Up to this many changed lines pin the defect down; a larger fix also touches lines around it.
-const FEW_LINES: usize = 6;
 
 /// What is known of a defect.
 #[derive(Debug)]
@@ -33,7 +36,7 @@ impl<'a> Target<'a> {
                 differing.extend(diff::changes_beyond(ours, theirs).into_iter().map(|at| ours[at]));
             }
         }
-        let files = file_names(&defect.place);
+        let files: HashSet<&str> = pieces(&defect.place).map(base_name).collect();
         let is_own = |line: &diff::Line| files.contains(base_name(line.path));
         // A lone defect may be fixed in another file than the one that it shows in.
         if case.defects.len() > 1 || differing.iter().any(is_own) {
@@ -84,28 +87,13 @@ pub fn evidence(target: &Target, findings: &[Finding]) -> Vec<f32> {
         bags.push((corpus.add(claim), (!detail.is_empty()).then(|| corpus.bag([claim, detail]))));
     }
     let (what, code) = (corpus.weigh(what), corpus.weigh(code));
-    let phrases = telling_phrases(&target.changed);
-    let quotes = |text| !phrases.is_empty() && tokens(text).windows(3).any(|w| phrases.contains(w));
-    let lines: HashSet<usize> = target.lines.iter().copied().collect();
-    let precision = if target.changed.len() <= 2 * FEW_LINES { 1.0 } else { 0.4 };
-
-    let weigh = |(finding, (claim, whole)): (&'_ Finding, (_, Option<_>))| {
-        let likeness = |text: Vector| text.cosine(&what) + 0.2 * text.cosine(&code);
-        let whole = whole.map_or(0.0, |whole| likeness(corpus.weigh(whole)));
-        let cites = cited_lines(&finding.text).any(|line| lines.contains(&line));
-        (likeness(corpus.weigh(claim)).max(whole), if cites { 0.1 } else { 0.0 })
+    let clues = Clues::new(target);
+    let weigh = |(finding, (claim, whole)): (&Finding, (_, Option<_>))| {
+        let claim = corpus.weigh(claim);
+        let whole = whole.map_or(0.0, |whole| corpus.weigh(whole).cosine(&what));
+        claim.cosine(&what).max(whole) + 0.2 * claim.cosine(&code) + clues.weigh(finding)
     };
-    let scores = findings.iter().zip(bags).map(weigh).zip(findings);
-    let total = scores.map(|((likeness, cited), finding)| {
-        // A body may quote a whole function to make a point about another line of it.
-        let quoted = match () {
-            _ if quotes(&*finding.text) => ENOUGH,
-            _ if quotes(opening(&finding.detail)) => ENOUGH / 2.0,
-            _ => 0.0,
-        };
-        likeness + precision * (quoted + cited)
-    });
-    total.collect()
+    findings.iter().zip(bags).map(weigh).collect()
 }
 
 /// Whether two findings' or defects' texts, about the same diff, tell of the same fault.
@@ -118,17 +106,13 @@ pub(super) struct Likeness<'a>(Vec<(HashSet<&'a str>, Vector)>);
 
 impl<'a> Likeness<'a> {
     /// From here on two texts tell of one fault. It is strict, since merging them hides one.
-    pub const SAME: f32 = 0.4;
+    pub const SAME: f32 = 0.45;
 
     pub fn among(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let mut corpus = Corpus::default();
-        let mut vector = |claim| {
-            // No text is added: among so few, the rare terms are the ones that tell least.
-            let bag = corpus.bag([claim]);
-            corpus.weigh(bag)
-        };
+        // Not weighted by rarity: between two texts, the rare terms are the ones that they do not share.
         let parts = texts.into_iter().map(split);
-        Self(parts.map(|(place, claim)| (file_names(place), vector(claim))).collect())
+        Self(parts.map(|(place, claim)| (file_names(place), corpus.presence(claim))).collect())
     }
 
     /// From 0 to 1. The same words about two files are two faults.
@@ -162,47 +146,15 @@ fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// The file that a place opens with, without its folders and line number.
+fn pieces(place: &str) -> impl Iterator<Item = &str> {
+    place
+        .split(|c: char| c.is_whitespace() || "`:#,()".contains(c))
+        .filter(|piece| !piece.is_empty())
+}
+
+/// The files that a place names, without its folders and line number.
 fn file_names(place: &str) -> HashSet<&str> {
-    let pieces = place.split(|c: char| c.is_whitespace() || "`:#,()".contains(c));
-    let mut pieces = pieces.filter(|piece| !piece.is_empty());
+    let mut pieces = pieces(place);
     let first = pieces.next().filter(|piece| piece.contains(['.', '/']));
     first.into_iter().chain(pieces.filter(|piece| piece.contains('/'))).map(base_name).collect()
-}
-
-/// The numbers in `pool.rs:40`, `line 40` and `#L40`.
-fn cited_lines(text: &str) -> impl Iterator<Item = usize> {
-    [":", "line ", "#L"]
-        .into_iter()
-        .flat_map(|lead| text.split(lead).skip(1))
-        .filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
-}
-
-/// Words and runs of operator signs, so that spacing does not matter to a quotation.
-fn tokens(code: &str) -> Vec<&str> {
-    let class = |c: char| match c {
-        _ if c.is_alphanumeric() || c == '_' => 1,
-        '<' | '>' | '=' | '!' | '&' | '|' | '+' | '-' => 2,
-        _ => 0,
-    };
-    let mut tokens = Vec::new();
-    let mut chars = code.char_indices().peekable();
-    while let Some((start, c)) = chars.next() {
-        while chars.next_if(|&(_, next)| class(c) != 0 && class(next) == class(c)).is_some() {}
-        if !c.is_whitespace() && c != '`' {
-            tokens.push(&code[start..chars.peek().map_or(code.len(), |&(end, _)| end)]);
-        }
-    }
-    tokens
-}
-
-/// The runs of three tokens that only one of the changed lines has: they lie where the versions part.
-fn telling_phrases<'a>(changed: &[&'a str]) -> HashSet<[&'a str; 3]> {
-    let mut counts = HashMap::<[&str; 3], usize>::new();
-    for line in changed {
-        let own: HashSet<[&str; 3]> = tokens(line).array_windows().copied().collect();
-        own.into_iter().for_each(|phrase| *counts.entry(phrase).or_default() += 1);
-    }
-    let has_word = |phrase: &[&str; 3]| phrase.iter().any(|t| t.starts_with(char::is_alphanumeric));
-    counts.into_iter().filter(|(phrase, n)| *n == 1 && has_word(phrase)).map(|(p, _)| p).collect()
 }
