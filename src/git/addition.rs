@@ -1,5 +1,7 @@
 //! Text added to the end of a file, in that file's own encoding and line ends. No I/O.
 
+use std::collections::HashSet;
+
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 /// Whether the file holds `marker`, whatever its encoding and line ends.
@@ -26,17 +28,13 @@ pub(super) fn append(file: &[u8], text: &[u8]) -> Vec<u8> {
 pub(super) fn carry(base: &[u8], changed: &[u8], onto: &[u8]) -> Option<Vec<u8>> {
     let (base, changed) = (plain(base), plain(changed));
     let added = changed.strip_prefix(base.as_slice())?;
-    if !base.is_empty() && !base.ends_with(b"\n") && !added.is_empty() && !added.starts_with(b"\n")
-    {
+    let on_new_line = base.last().is_none_or(|&last| last == b'\n')
+        || added.first().is_none_or(|&first| first == b'\n');
+    if !on_new_line {
         return None;
     }
     let present = plain(onto);
-    let present = sections(present.strip_prefix(base.as_slice()).unwrap_or(&present));
-    let present: std::collections::HashSet<_> = present.iter().map(|s| s.trim_ascii()).collect();
-    let mut new = sections(added);
-    new.retain(|section| {
-        !present.contains(section.trim_ascii()) && !section.trim_ascii().is_empty()
-    });
+    let new = new_sections(added, &[present.strip_prefix(base.as_slice()).unwrap_or(&present)]);
     Some(if new.is_empty() { onto.to_vec() } else { append(onto, &new.concat()) })
 }
 
@@ -49,8 +47,16 @@ pub(super) fn carry_within(base: &[u8], changed: &[u8], onto: &[u8]) -> Option<V
         let ending = shared(changed).min(shared(onto));
         let added = changed[..changed.len() - ending].strip_prefix(&base[..base.len() - ending])?;
         let (before, ending) = onto.split_at(onto.len() - ending);
-        Some([before, added, ending].concat())
+        let carried = new_sections(&plain(changed), &[&plain(base), &plain(onto)]).is_empty();
+        Some(if carried { onto.to_vec() } else { [before, added, ending].concat() })
     })
+}
+
+/// The sections of `text` that none of `others` has.
+fn new_sections<'a>(text: &'a [u8], others: &[&[u8]]) -> Vec<&'a [u8]> {
+    let known = others.iter().flat_map(|other| sections(other)).map(<[u8]>::trim_ascii);
+    let known: HashSet<_> = known.chain([&b""[..]]).collect();
+    sections(text).into_iter().filter(|section| !known.contains(section.trim_ascii())).collect()
 }
 
 /// Cuts `text` before each heading.
@@ -94,5 +100,48 @@ fn encoded(file: &[u8], text: &[u8]) -> Vec<u8> {
         Some((encoding, _)) if encoding == UTF_16LE => wide(u16::to_le_bytes as fn(u16) -> [u8; 2]),
         Some((encoding, _)) if encoding == UTF_16BE => wide(u16::to_be_bytes),
         _ => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    /// Up to three blocks that differ in little but their names.
+    fn blocks(rng: &mut ChaCha8Rng, name: &str) -> String {
+        let ends = ["", "- Recall: 9/10\n", "- Recall: 9/10\n\n- Verdict: not met.\n"];
+        let count = rng.random_range(1..4);
+        (0..count)
+            .map(|n| format!("\n## Day\n- {name}{n}\n{}", ends[rng.random_range(0..3)]))
+            .collect()
+    }
+
+    #[test]
+    fn carried_blocks_stay_whole_and_in_order_however_often_they_are_carried() {
+        let mut rng = ChaCha8Rng::seed_from_u64(1);
+        for _ in 0..500 {
+            let [old, ours, theirs, note] =
+                ["old", "ours", "theirs", "note"].map(|name| blocks(&mut rng, name));
+            let line_end = ["\n", "\r\n"][rng.random_range(0..2)];
+            let file = |parts: &[&str]| parts.concat().replace('\n', line_end).into_bytes();
+            let (base, local) = (file(&[&old]), file(&[&old, &ours]));
+            let merged = file(&[&old, &theirs, &ours]);
+            for onto in [file(&[&old, &theirs]), merged.clone()] {
+                assert_eq!(carry(&base, &local, &onto).as_ref(), Some(&merged));
+            }
+            let working = file(&[&old, &note, &theirs, &ours]);
+            for onto in [file(&[&old, &note, &ours]), working.clone()] {
+                assert_eq!(carry_within(&local, &merged, &onto).as_ref(), Some(&working));
+            }
+        }
+    }
+
+    #[test]
+    fn a_change_to_earlier_text_is_no_addition() {
+        assert_eq!(carry_within(b"a\nb\n", b"A\nb\nc\n", b"a\nb\nd\n"), None);
+        assert_eq!(carry(b"not me", b"not met\n", b"not me\n\nd\n"), None);
     }
 }

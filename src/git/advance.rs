@@ -10,7 +10,7 @@ use git2::{DiffOptions, FileMode, Index, Oid};
 
 use super::addition::carry_within;
 use super::batch::Batch;
-use super::content::{Entry, on_disk};
+use super::content::{Content, Entry, on_disk, stays_inside};
 use super::index::{stage, staged};
 use super::turn::Turn;
 
@@ -28,18 +28,21 @@ impl Turn {
             return Ok(());
         }
         let steps = self.steps(head, target)?;
-        self.note(|notes| notes.advancing_to = Some(target.to_string()))?;
-        let moved = self
-            .repo
-            .edit_index(|index| self.check_out(&steps, index))
-            .and_then(|()| self.repo.move_branch(head, target, "catch up with the remote"));
-        self.note(|notes| notes.advancing_to = None)?;
-        moved
+        let advancing = self.repo.branch().map(|branch| (branch, target.to_string()));
+        self.note(|notes| notes.advancing = advancing)?;
+        let checked_out = self.repo.edit_index(|index| self.check_out(&steps, index));
+        if checked_out.is_ok() {
+            self.repo.move_branch(head, target, "catch up with the remote")?;
+        }
+        self.note(|notes| notes.advancing = None).and(checked_out)
     }
 
     /// Finishes the advance that a killed turn began, before the remote can offer a later one.
     pub fn resume_advance(&mut self) -> Result<()> {
-        let Some(target) = self.notes.advancing_to.take() else { return Ok(()) };
+        let current = self.repo.branch();
+        let advancing =
+            self.notes.advancing.take_if(|(branch, _)| current.as_ref() == Some(branch));
+        let Some((_, target)) = advancing else { return Ok(()) };
         self.advance(self.repo.object_id(&target)?)
     }
 
@@ -57,9 +60,13 @@ impl Turn {
     }
 
     fn check_out(&self, steps: &[Step], index: &mut Index) -> Result<()> {
-        let (repo, mut batch) = (&self.repo, Batch::default());
+        let repo = &self.repo;
         ensure!(!index.has_conflicts(), "some files have conflicts");
-        // The index goes first, since it refuses paths such as `../x` and `.git/x`.
+        ensure!(
+            steps.iter().all(|step| stays_inside(&step.path)),
+            "a path leaves the working tree"
+        );
+        // The index goes first, since it also refuses the other spellings of `.git`.
         for step in steps {
             let (path, held) = (&step.path, staged(index, &step.path));
             let entry = match held {
@@ -75,22 +82,25 @@ impl Turn {
             stage(index, path, entry)?;
             ensure!(index.len() == expected, "a staged file is in the way of {}", path.display());
         }
+        let mut writes = Vec::new();
         for step in steps {
-            let (path, file) = (&step.path, repo.root.join(&step.path));
-            let linked = path.ancestors().skip(1).any(|up| repo.root.join(up).is_symlink());
-            let submodule = step.new.is_some_and(|entry| entry.mode == FileMode::Commit);
-            ensure!(!linked && !submodule, "{} needs `git pull`", path.display());
-            if !repo.works_with(path, step.old) && !repo.works_with(path, step.new) {
-                let (text, mode) = on_disk(&file)?.context("a changed file was deleted")?;
-                let text = self.carry(step, &text, |entry| repo.smudge(path, entry))?;
-                batch.write(&file, &text, mode)?;
-            } else if let Some(entry) = step.new {
-                batch.write(&file, &repo.smudge(path, entry)?, entry.mode)?;
-            } else {
-                batch.remove(&file);
-            }
+            writes.push((step, self.users_version(step)?));
         }
-        batch.finish()?;
+        // New attributes go in first, since they say how the other files are to be written.
+        let (attributes, files): (Vec<_>, _) =
+            writes.into_iter().partition(|(step, _)| step.path.ends_with(".gitattributes"));
+        for writes in [attributes, files] {
+            let mut batch = Batch::default();
+            for (Step { path, new, .. }, users_version) in writes {
+                let file = repo.root.join(path);
+                match (users_version, *new) {
+                    (Some((text, mode)), _) => batch.write(&file, &text, mode)?,
+                    (None, Some(new)) => batch.write(&file, &repo.smudge(path, new)?, new.mode)?,
+                    (None, None) => batch.remove(&file),
+                }
+            }
+            batch.finish()?;
+        }
         for step in steps.iter().filter(|step| step.new.is_none()) {
             // As git does, drop the folders that are now empty.
             let mut folders = step.path.ancestors().skip(1).filter(|up| *up != Path::new(""));
@@ -99,7 +109,20 @@ impl Turn {
         Ok(())
     }
 
-    /// The user's version of an appended file, with the blocks that are new in the step.
+    /// What the working file is to hold if the user has changed it. Fails if the step is in the way.
+    fn users_version(&self, step: &Step) -> Result<Option<Content>> {
+        let (repo, path) = (&self.repo, &step.path);
+        let linked = path.ancestors().skip(1).any(|up| repo.root.join(up).is_symlink());
+        let submodule = step.new.is_some_and(|entry| entry.mode == FileMode::Commit);
+        ensure!(!linked && !submodule, "{} needs `git pull`", path.display());
+        if repo.works_with(path, step.old) || repo.works_with(path, step.new) {
+            return Ok(None);
+        }
+        let (text, mode) = on_disk(&repo.root.join(path))?.context("a changed file was deleted")?;
+        Ok(Some((self.carry(step, &text, |entry| repo.smudge(path, entry))?, mode)))
+    }
+
+    /// The user's text of an appended file, with the blocks that are new in the step.
     fn carry(
         &self,
         step: &Step,

@@ -5,7 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use anyhow::{Result, ensure};
 use git2::{AttrCheckFlags, AttrValue, FileMode, Oid, Tree};
@@ -130,6 +130,13 @@ impl Repo {
             _ => false,
         }
     }
+}
+
+/// Whether `path` names something in a working tree, and neither above it nor in `.git`.
+pub(super) fn stays_inside(path: &Path) -> bool {
+    let plain =
+        |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+    path.components().all(plain)
 }
 
 /// A file's bytes, or a symlink's target.

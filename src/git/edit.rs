@@ -2,7 +2,7 @@
 //!
 //! Each of the three is edited by itself, so the user's own changes stay where they were.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use git2::FileMode;
@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::addition;
 use super::batch::Batch;
-use super::content::{Content, Entry, on_disk};
+use super::content::{Content, Entry, on_disk, stays_inside};
 use super::index::staged;
 use super::repo::Repo;
+use super::turn::Turn;
 
 /// Paths are relative to the root. Making an edit again changes nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,9 +39,21 @@ pub(super) struct Plan(Vec<(PathBuf, Option<Content>)>);
 
 impl Plan {
     /// Works out the edits without making any, and fails if one of them is not allowed.
-    pub fn new(root: &Path, repo: Option<&Repo>, edits: &[Edit]) -> Result<Self> {
-        let mut plan = Self(Vec::new());
+    pub fn new(root: &Path, turn: Option<&Turn>, edits: &[Edit]) -> Result<Self> {
+        let (mut plan, repo) = (Self(Vec::new()), turn.map(|turn| &turn.repo));
+        let noted = |id| turn.is_some_and(|turn| turn.notes.created.contains(&id));
+        let is_created = |edit: &&Edit| {
+            let Edit::Create { path, text } = edit else { return false };
+            let Ok(Some((bytes, _))) = on_disk(&root.join(path)) else { return false };
+            // A hook may have formatted the file since, or the user improved it.
+            bytes == text.as_bytes() || edit.creation().is_some_and(noted)
+        };
+        let created: Vec<_> = edits.iter().filter(is_created).map(Edit::path).collect();
         for edit in edits {
+            // Once a file is created, the removal of the one that it replaced is done too.
+            if created.contains(&edit.path()) && !matches!(edit, Edit::Append { .. }) {
+                continue;
+            }
             let verb = if matches!(edit, Edit::Remove { .. }) { "remove" } else { "write" };
             let path = root.join(edit.path());
             plan.add(root, repo, edit)
@@ -67,8 +80,7 @@ impl Plan {
             }
             (Edit::Create { text, .. }, None) => Some((text.clone().into_bytes(), FileMode::Blob)),
             (Edit::Create { text, .. }, Some((bytes, _))) => {
-                let ours = bytes == text.as_bytes()
-                    || held.is_some_and(|(repo, path)| repo.once_held(path, text).unwrap_or(false));
+                let ours = bytes == text.as_bytes();
                 ensure!(ours, "it exists, with other content; rename that file");
                 return Ok(());
             }
@@ -111,11 +123,15 @@ impl Edit {
         path
     }
 
+    /// Names a `Create` in the notes.
+    pub(super) fn creation(&self) -> Option<String> {
+        let Self::Create { path, text } = self else { return None };
+        Some(crate::text::fingerprint([&*path.to_string_lossy(), text], 16))
+    }
+
     /// The real file behind any symlinks, though it may not exist yet. A removal takes the link itself.
-    pub(super) fn file(&self, root: &Path) -> Result<PathBuf> {
-        let inside =
-            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-        ensure!(self.path().components().all(inside), "it is not a path inside the folder");
+    fn file(&self, root: &Path) -> Result<PathBuf> {
+        ensure!(stays_inside(self.path()), "it is not a path inside the folder");
         let file = root.join(self.path());
         let last = usize::from(matches!(self, Self::Remove { .. }));
         let mut ancestors = file.ancestors().skip(last);
@@ -153,7 +169,13 @@ impl Edit {
             }
             // A file that git has never held goes in whole, with its heading.
             (Self::Append { .. }, None) => repo.add(path),
-            (Self::Create { text, .. }, Some(_)) if repo.once_held(path, text)? => Ok(held),
+            // What has been done to it since we wrote it is the user's to commit.
+            (Self::Create { text, .. }, Some(_))
+                if on_disk(&repo.root.join(path))?
+                    .is_none_or(|(bytes, _)| bytes != text.as_bytes()) =>
+            {
+                Ok(held)
+            }
             (Self::Create { .. }, _) => repo.add(path),
             (Self::Remove { .. }, _) => Ok(None),
         }
@@ -167,20 +189,6 @@ impl Repo {
         committed.is_some()
             && self.read_index().is_ok_and(|index| staged(&index, path) == committed)
             && self.works_with(path, committed)
-    }
-
-    /// Whether `text` has been committed at `path`. Then a file that now differs was edited since.
-    fn once_held(&self, path: &Path, text: &str) -> Result<bool> {
-        let id = self.clean(path, text.as_bytes())?;
-        let mut history = self.raw.revwalk()?;
-        history.push_head().ok();
-        for commit in history {
-            if Entry::in_tree(&self.tree(Some(commit?))?, path).is_some_and(|entry| entry.id == id)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
 

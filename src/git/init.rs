@@ -10,7 +10,7 @@ use git2::{Config, Repository, RepositoryInitOptions, StatusOptions};
 use super::concern::Concern;
 use super::edit::Publication;
 use super::index::stage;
-use super::publish::{Published, Push, publish, stalled};
+use super::publish::{Published, Push, UNCOMMITTED, publish, stalled};
 use super::repo::{PRACTICE, Repo};
 use super::turn::Turn;
 
@@ -27,7 +27,7 @@ pub fn init(root: &Path, message: &str) -> Result<Published> {
         Some(obstacle) => Published::Stalled { reason: obstacle.to_string() },
         None => match commit_everything(&turn.repo, message) {
             Ok(()) => Published::Committed { why: Some(Concern::NoRemote) },
-            Err(error) => stalled("The files are written but not committed", &error),
+            Err(error) => stalled(UNCOMMITTED, &error),
         },
     };
     Ok(match outcome {

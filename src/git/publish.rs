@@ -18,6 +18,7 @@ use super::turn::{Turn, wait_for};
 
 /// How often a push may lose the race with someone else's.
 const ROUNDS: usize = 10;
+pub(super) const UNCOMMITTED: &str = "The files are written but not committed";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Push {
@@ -51,7 +52,7 @@ pub fn publish(root: &Path, publication: &Publication, push: Push) -> Result<Pub
         Ok(repo) => Turn::take(repo)?,
         Err(concern) => return write_only(&root, publication, concern),
     };
-    let plan = |turn: &Turn| Plan::new(&root, Some(&turn.repo), &publication.edits);
+    let plan = |turn: &Turn| Plan::new(&root, Some(turn), &publication.edits);
     let obstacle = turn.repo.obstacles().into_iter().next();
     turn.notes.appended.extend(publication.edits.iter().filter_map(|edit| match edit {
         Edit::Append { .. } => edit.path_in(&turn.repo).ok(),
@@ -59,7 +60,9 @@ pub fn publish(root: &Path, publication: &Publication, push: Push) -> Result<Pub
     }));
     let mut remote = None;
     if obstacle.is_none() {
-        turn.finish_earlier_work(publication);
+        if let Err(error) = turn.finish_earlier_work(publication) {
+            return Ok(stalled(UNCOMMITTED, &error));
+        }
         plan(&turn)?;
         remote = (push != Push::No).then(|| turn.catch_up(push));
     }
@@ -70,11 +73,14 @@ pub fn publish(root: &Path, publication: &Publication, push: Push) -> Result<Pub
         notes.uncommitted.push(publication.clone());
     })?;
     plan.write()?;
+    // The files are written, so from here on nothing may be an error.
+    let _ =
+        turn.note(|notes| notes.created.extend(publication.edits.iter().flat_map(Edit::creation)));
     if let Some(obstacle) = obstacle {
         return Ok(Published::Stalled { reason: obstacle.to_string() });
     }
     if let Err(error) = turn.commit(publication) {
-        return Ok(stalled("The files are written but not committed", &error));
+        return Ok(stalled(UNCOMMITTED, &error));
     }
     Ok(match remote {
         None => Published::Committed { why: None },
@@ -104,25 +110,28 @@ fn write_only(root: &Path, publication: &Publication, concern: Concern) -> Resul
 
 impl Turn {
     /// Commits what earlier turns wrote, so that blocks are committed in the order of the working file.
-    /// What fails here is reported when its own publication is repeated.
-    fn finish_earlier_work(&mut self, current: &Publication) {
+    /// Another publication's failure is reported when that one is repeated.
+    fn finish_earlier_work(&mut self, current: &Publication) -> Result<()> {
         let _ = self.resume_advance();
         for earlier in self.notes.uncommitted.clone() {
-            let plan = Plan::new(&self.repo.root, Some(&self.repo), &earlier.edits);
+            let plan = Plan::new(&self.repo.root, Some(self), &earlier.edits);
             if !plan.is_ok_and(|plan| plan.is_empty()) {
                 // It was never written in full, or the user has taken it back.
                 self.notes.uncommitted.retain(|other| *other != earlier);
-            } else if earlier != *current {
-                let _ = self.commit(&earlier);
-            } else {
-                break;
+            } else if let Err(error) = self.commit(&earlier)
+                && earlier == *current
+            {
+                return Err(error);
             }
         }
+        Ok(())
     }
 
     fn commit(&mut self, publication: &Publication) -> Result<()> {
         self.repo.commit(publication)?;
-        self.note(|notes| notes.uncommitted.retain(|other| other != publication))
+        // A note that stays only makes the next turn find that there is nothing to commit.
+        let _ = self.note(|notes| notes.uncommitted.retain(|other| other != publication));
+        Ok(())
     }
 
     /// Fetches, and fast-forwards if it can, so that history stays a straight line.
@@ -168,16 +177,17 @@ impl Turn {
     fn join(&self, to: &Destination, theirs: Option<Oid>) -> Result<Oid> {
         let (repo, name) = (&self.repo, to.name());
         let ours = repo.head()?;
+        // What was purged from the remote must not come back with our push.
+        let shared = ours.zip(to.last_seen(repo)).and_then(|(a, b)| repo.raw.merge_base(a, b).ok());
+        ensure!(
+            !to.single || theirs.is_none() || repo.reaches(theirs, shared),
+            "the history of {name} was rewritten; run `git pull --rebase` to drop what it has \
+             dropped, or `git fetch` to push that again"
+        );
         match (ours, theirs) {
             (Some(tip), _) if repo.reaches(ours, theirs) => Ok(tip),
             (_, Some(tip)) if repo.reaches(theirs, ours) => Ok(tip),
-            (Some(ours), Some(theirs)) => {
-                // A merge would bring back whatever was purged from the remote's history.
-                let seen = to.last_seen(repo).and_then(|seen| repo.raw.merge_base(ours, seen).ok());
-                let rewritten = to.single && !repo.reaches(Some(theirs), seen);
-                ensure!(!rewritten, "the history of {name} was rewritten; run `git pull --rebase`");
-                self.merge(ours, theirs, &name)
-            }
+            (Some(ours), Some(theirs)) => self.merge(ours, theirs, &name),
             _ => bail!("the branch has no commit"),
         }
     }

@@ -26,8 +26,10 @@ pub(super) struct Notes {
     pub uncommitted: Vec<Publication>,
     /// The files that we append to. When two sides have both added to one, it gets both additions.
     pub appended: BTreeSet<PathBuf>,
-    /// The commit that the working tree was being brought to.
-    pub advancing_to: Option<String>,
+    /// The files that we have created, by path and content.
+    pub created: BTreeSet<String>,
+    /// The branch whose working tree was being brought forward, and the commit.
+    pub advancing: Option<(String, String)>,
 }
 
 pub(super) struct Turn {
