@@ -4,8 +4,14 @@
 //! programs. `docs/architecture.md` maps the modules.
 
 pub mod cases;
+pub mod cli;
+pub mod exam;
 pub mod git;
+pub mod journal;
+pub mod results;
 pub mod runner;
 pub mod score;
 pub mod seed;
+pub mod stats;
 pub mod text;
+pub mod ui;

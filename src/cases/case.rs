@@ -64,6 +64,15 @@ pub enum Side {
     Clean,
 }
 
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Side::Planted => "planted",
+            Side::Clean => "clean",
+        })
+    }
+}
+
 /// The same change without the defect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Twin {

@@ -1,7 +1,7 @@
 //! Reading a unified diff line by line. Hunk counts are never trusted to say where a hunk ends:
 //! people edit diffs by hand, and a count that is too low would lose lines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -83,6 +83,16 @@ fn file_name(header: &str) -> Option<&str> {
 
 fn first_new_line(hunk: &str) -> Option<usize> {
     hunk.split_once('+')?.1.split([',', ' ']).next()?.parse().ok()
+}
+
+/// A file whose diff starts at the same place twice: two versions of one change have run together.
+pub fn repeated_file<'a>(lines: &[Line<'a>]) -> Option<&'a str> {
+    let mut starts = HashSet::new();
+    let pairs = lines
+        .windows(2)
+        .filter(|pair| pair[0].text.starts_with("+++ ") && pair[1].role == Role::Hunk);
+    let mut first_hunks = pairs.map(|pair| (pair[1].path, pair[1].text.split('+').next()));
+    first_hunks.find(|&start| !starts.insert(start)).map(|(path, _)| path)
 }
 
 /// The positions in `lines` of the changes that `other` does not make.

@@ -43,6 +43,10 @@ impl<'a> Marker<'a> {
         let is_fence = indent < 4 && run.len() >= 3 && !(sign == '`' && info.contains('`'));
         is_fence.then_some(Self { indent, run, info: info.trim() })
     }
+
+    pub fn closes(&self, opener: &Self) -> bool {
+        self.run.starts_with(opener.run) && self.info.is_empty()
+    }
 }
 
 pub fn find(lines: &[&str]) -> Vec<Fence> {
@@ -54,11 +58,8 @@ pub fn find(lines: &[&str]) -> Vec<Fence> {
             let is_diff = info.contains("diff")
                 || info.contains("patch")
                 || lines.get(at + 1).is_some_and(|first| starts_a_diff(first.trim_start()));
-            let closes = |line: Marker| {
-                line.run.starts_with(opener.run)
-                    && line.info.is_empty()
-                    && (!is_diff || line.indent <= opener.indent)
-            };
+            let closes =
+                |line: Marker| line.closes(&opener) && (!is_diff || line.indent <= opener.indent);
             let close = (at + 1..lines.len()).find(|&n| Marker::read(lines[n]).is_some_and(closes));
             fences.push(Fence { open: at, close, indent: opener.indent });
             at = close.unwrap_or(lines.len());

@@ -3,8 +3,8 @@
 pub mod cap;
 mod case;
 pub mod diff;
-mod fence;
-mod fields;
+pub(crate) mod fence;
+pub(crate) mod fields;
 mod key;
 mod outline;
 mod reading;

@@ -252,18 +252,38 @@ impl<'a> Reader<'a> {
                 let message = "this second fence holds no diff header; keep the whole diff in one longer fence (````), and other text out of this section";
                 return Err(Problem::at(fence.open, message));
             }
+            // A commit message or a note above the diff could tell the candidate what was fixed.
+            let opening = body.trim_start_matches(['\n', '\r']);
+            let opens_as_a_diff = fence::starts_a_diff(opening)
+                || opening.starts_with(['+', '-', ' '])
+                || opening.starts_with("index ");
+            if !opens_as_a_diff && opening.lines().any(|line| line.starts_with(['+', '-'])) {
+                let message = "the fence starts with text that is no part of the diff; remove all above the first \"diff\" or \"---\" line";
+                return Err(Problem::at(fence.open + 1, message));
+            }
             whole.push_str(&body);
         }
-        let first_fence = fences.first().map_or(usize::MAX, |fence| fence.open);
+        let [first_fence, last_fence] = [fences.first(), fences.last()]
+            .map(|fence| fence.map_or(usize::MAX, |fence| fence.open));
         let is_stray = |&(at, line): &(usize, &str)| {
             let is_change = line.starts_with(['+', '-', ' ']) && line.contains(|c| c != '-');
-            fence::starts_a_diff(line.trim_start()) || at > first_fence && is_change
+            let is_between_fences = at < last_fence && !line.is_empty();
+            fence::starts_a_diff(line.trim_start())
+                || at > first_fence && (is_change || is_between_fences)
         };
         if let Some((at, _)) = self.outline.prose(section.body.clone()).find(is_stray) {
-            let message = "this looks like a diff line outside the fence; keep the whole diff in one fence, longer than any inside it (````), and notes under \"## Notes\"";
+            let message = "this line is outside the fence, and the diff may go on past it; keep the whole diff in one fence, longer than any inside it (````), and other text under its own heading";
             return Err(Problem::at(at, message));
         }
-        let has_change = diff::lines(&whole).iter().any(Line::is_change);
+        let lines = diff::lines(&whole);
+        if let Some(path) = diff::repeated_file(&lines) {
+            let path = text::one_line(path);
+            let message = format!(
+                "this section changes the same lines of {path} twice; give the twin its own \"## Clean diff\" heading"
+            );
+            return Err(Problem::at(section.heading, message));
+        }
+        let has_change = lines.iter().any(Line::is_change);
         Ok(has_change.then_some(whole))
     }
 

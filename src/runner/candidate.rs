@@ -75,6 +75,16 @@ pub enum Server {
     Command(Vec<String>),
 }
 
+impl Server {
+    /// A CLI's name, or "command".
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Cli(cli) => cli.name(),
+            Self::Command(_) => "command",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     pub vendor: String,

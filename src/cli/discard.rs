@@ -1,0 +1,34 @@
+//! `evals discard`
+
+use anyhow::Result;
+
+use super::args::RunArgs;
+use super::{Exit, sitting};
+use crate::ui::terminal;
+
+/// Set an unfinished run aside, so that other commands stop asking about it
+///
+/// Its replies are kept, and `evals resume --run ID` takes it up again.
+#[derive(clap::Args)]
+pub struct Discard {
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+impl Discard {
+    pub fn run(self) -> Result<Exit> {
+        let mut run = sitting::open(&self.run.to_change()?)?;
+        anyhow::ensure!(
+            !run.is_finished(),
+            "run {} is finished already; `evals runs` shows which are not",
+            run.id
+        );
+        run.discard()?;
+        terminal::say(&format!(
+            "Run {} is set aside. Its replies are kept in {}.",
+            run.id,
+            run.folder.display()
+        ));
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,58 @@
+//! Making a run's open calls.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Call, Event, OpenRun};
+use crate::runner::{self, Attempt, Caller, Ending, Interrupt, Job, Notice, Outcome, Request};
+use crate::score::Review;
+
+/// Calls until none is open, or the run is stopped or interrupted. Each attempt is journaled as it ends.
+pub async fn call(
+    run: &mut OpenRun,
+    caller: &Caller,
+    timeout: Duration,
+    interrupt: &Interrupt,
+    notify: impl FnMut(Notice),
+) -> Result<Ending> {
+    let jobs: Vec<Job<Call>> =
+        run.open_calls().map(|Job { key, failures }| Job { key: key.clone(), failures }).collect();
+    let width = run.plan.settings.jobs.unwrap_or(caller.default_jobs());
+    run.journal.reserve(width.min(jobs.len()))?;
+    run.note(Event::Calling(caller.provenance()))?;
+
+    let mut ending = Ending::Finished;
+    if let Some(attempt) = caller.warm_up(interrupt).await {
+        if let Outcome::Stop(why) = &attempt.outcome {
+            ending = Ending::Stopped(why.clone());
+        }
+        run.note(Event::WarmUp(attempt))?;
+    }
+    if ending == Ending::Finished {
+        let plan = run.plan.clone();
+        let call = async |call: &Call| {
+            let prompt = plan.prompt(call)?;
+            caller
+                .call(Request { system: runner::SYSTEM, prompt: &prompt }, timeout, interrupt)
+                .await
+        };
+        let keep = |call: &Call, attempt: &Attempt| {
+            let review = match &attempt.outcome {
+                Outcome::Reply(text) => Some(Review::read(text)),
+                _ => None,
+            };
+            run.append(Event::Attempt { call: call.clone(), attempt: attempt.clone(), review })
+        };
+        ending = runner::schedule(jobs, width, interrupt, call, keep, notify).await;
+    }
+    match &ending {
+        // The reason is also returned, so a journal that cannot take it loses nothing.
+        Ending::Stopped(why) => drop(run.append(Event::Stopped(why.clone()))),
+        Ending::Finished => {
+            return Ok(run.stopped.clone().map_or(Ending::Finished, Ending::Stopped));
+        }
+        Ending::Interrupted => {}
+    }
+    Ok(ending)
+}

@@ -1,0 +1,12 @@
+//! The appender: the block that a run adds to RESULTS.md, and reading that ledger back.
+
+mod block;
+mod ledger;
+mod recorded;
+
+pub use block::{ArmResult, Block, Cited, Deposit, Identity};
+pub use ledger::{Entry, Ledger};
+pub use recorded::{CaseResult, Recorded, RecordedArm};
+
+/// What parts one case's name from the next in a block, and so is escaped within one.
+const NAME_DELIMITERS: &str = ",()@×·";

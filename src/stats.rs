@@ -1,0 +1,88 @@
+//! The statistics: what a handful of cases can and cannot show.
+
+/// Above this p-value a difference is reported as inconclusive.
+pub const SIGNIFICANT: f64 = 0.05;
+
+/// The 95% score interval for a `rate` seen on `n` independent cases (Wilson, 1927).
+pub fn wilson(rate: f64, n: usize) -> (f64, f64) {
+    const Z: f64 = 1.959_964;
+    if n == 0 {
+        return (0.0, 1.0);
+    }
+    let n = n as f64;
+    let centre = rate + Z * Z / (2.0 * n);
+    let spread = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
+    let scale = 1.0 + Z * Z / n;
+    (((centre - spread) / scale).max(0.0), ((centre + spread) / scale).min(1.0))
+}
+
+/// The exact two-sided sign-flip test: the chance of a total at least this far from zero, were each
+/// paired difference as likely to have had the other sign.
+pub fn sign_flip(differences: &[i64]) -> f64 {
+    let sizes = || differences.iter().map(|d| d.unsigned_abs() as usize).filter(|&size| size > 0);
+    let all: usize = sizes().sum();
+    // chance[s]: that the differences which come out positive add up to s.
+    let mut chance = vec![0.0; all + 1];
+    chance[0] = 1.0;
+    for size in sizes() {
+        for sum in (0..=all).rev() {
+            chance[sum] =
+                (chance[sum] + sum.checked_sub(size).map_or(0.0, |less| chance[less])) / 2.0;
+        }
+    }
+    let seen = differences.iter().sum::<i64>().unsigned_abs() as usize;
+    let extreme = (0..=all).filter(|positive| (2 * positive).abs_diff(all) >= seen);
+    extreme.map(|positive| chance[positive]).sum::<f64>().min(1.0)
+}
+
+/// A p-value with the plain words for it, given which way the difference points.
+pub fn conclusion(p: f64, is_better: bool) -> String {
+    let words = match (p <= SIGNIFICANT, is_better) {
+        (false, _) => "inconclusive",
+        (true, true) => "better",
+        (true, false) => "worse",
+    };
+    match p {
+        ..0.001 => format!("{words} (p < 0.001)"),
+        // Near the threshold a fourth digit can decide.
+        SIGNIFICANT..0.1 => format!("{words} (p = {p:.4})"),
+        _ => format!("{words} (p = {p:.3})"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wilson_intervals_match_the_published_ones() {
+        let shown = |rate, n| {
+            let (low, high) = wilson(rate, n);
+            format!("{low:.3} {high:.3}")
+        };
+        assert_eq!(
+            [shown(0.8, 10), shown(1.0, 10), shown(0.0, 3)],
+            ["0.490 0.943", "0.722 1.000", "0.000 0.561"]
+        );
+    }
+
+    #[test]
+    fn six_gains_conclude_and_five_do_not() {
+        assert_eq!(conclusion(sign_flip(&[1, 1, 1, 0, 1, 1, 1]), true), "better (p = 0.031)");
+        assert_eq!(conclusion(sign_flip(&[-1; 5]), false), "inconclusive (p = 0.0625)");
+        assert_eq!(conclusion(sign_flip(&[-2; 200]), false), "worse (p < 0.001)");
+        assert_eq!(sign_flip(&[]), 1.0);
+    }
+
+    #[test]
+    fn the_sign_flip_test_equals_trying_every_sign() {
+        let differences = [3, -1, 2, 0, 2, -3, 1, 1, 4];
+        let total = |signs: u32| {
+            (0..9)
+                .map(|at| differences[at] * if signs >> at & 1 == 1 { -1 } else { 1 })
+                .sum::<i64>()
+        };
+        let extreme = (0..512).filter(|&signs| total(signs).abs() >= total(0).abs()).count();
+        assert_eq!(sign_flip(&differences), extreme as f64 / 512.0);
+    }
+}

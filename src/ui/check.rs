@@ -1,0 +1,106 @@
+//! The answer of `evals check`, with all that a person needs to distrust it.
+
+use serde_json::{Value, json};
+
+use super::json::FORMAT;
+use super::{Grid, Rows, terminal};
+use crate::exam::Instructions;
+use crate::exam::check::{CaseCheck, Check};
+use crate::results::{Identity, Recorded};
+use crate::text::{self, count};
+
+pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) -> String {
+    let answer = if check.passes() {
+        "Yes: the bar is met by"
+    } else {
+        "No: the bar is not shown to be met by"
+    };
+    let mut rows = Rows::new(format!("{answer} {candidate}"));
+    rows.add_all("Why", check.reasons.iter().map(|reason| text::sentence(reason)));
+    rows.add("Instructions", format!("{} @ {}", instructions.origin, instructions.hash()));
+    let most = check.cases.iter().map(|case| case.results).max().unwrap_or(0);
+    rows.add(
+        "Results",
+        format!(
+            "{} for this candidate; up to {most} on a current case with these instructions",
+            count(check.results, "result")
+        ),
+    );
+    rows.add_all("Rests on", check.blocks().into_iter().map(provenance));
+    let samples = check.cases.iter().filter(|case| case.is_sample).count();
+    let samples = (samples > 0).then(|| {
+        format!(
+            "{samples} of the {} cases are the public sample cases, which a model may have seen",
+            check.cases.len()
+        )
+    });
+    rows.add_all("Samples", samples);
+
+    let mut parts = vec![rows.to_string()];
+    if check.results > 0 {
+        let mut grid = Grid::new(&["Case", "Newest result", "Clean in"]);
+        for case in &check.cases {
+            let clean = (case.results > 0)
+                .then(|| format!("{} of {}", case.results - case.faulty_results, case.results));
+            grid.add([&case.case.name, &newest(case), &clean.unwrap_or("—".into())]);
+        }
+        grid.keep_whole(0, 36);
+        parts.push(grid.to_string());
+    }
+    if let Some(block) = check.freehand {
+        parts.push(format!(
+            "This block is freehand, so it is shown and does not count:\n{}\n",
+            text::inert(block)
+        ));
+    }
+    if check.cases.iter().any(|case| case.newest.is_err()) {
+        parts.push(terminal::wrap("`evals run reviewer VENDOR MODEL EFFORT --top-up` calls only the cases that lack a result.", ""));
+    }
+    parts.join("\n")
+}
+
+fn provenance(block: &Recorded) -> String {
+    let seal = if block.is_sealed { "sealed" } else { "seal not verified" };
+    format!(
+        "{} ({}) · {seal} · {} from suggestions in bulk",
+        block.run,
+        block.date,
+        count(block.marks_in_bulk, "mark")
+    )
+}
+
+fn newest(case: &CaseCheck) -> String {
+    match case.newest {
+        Err(gap) => gap.words().into(),
+        Ok(evidence) if !evidence.faults().is_empty() => evidence.faults().join(", "),
+        Ok(evidence) if evidence.case.is_deposit => "named: that run deposited it".into(),
+        Ok(_) => "named".into(),
+    }
+}
+
+pub fn json(check: &Check, candidate: &Identity, instructions: &Instructions) -> Value {
+    let case = |case: &CaseCheck| {
+        let evidence = case.newest.ok();
+        json!({
+            "name": case.case.name,
+            "newest": newest(case),
+            "run": evidence.map(|evidence| &evidence.block.run),
+            "arm": evidence.map(|evidence| evidence.arm.arm),
+            "results": case.results,
+            "results_with_faults": case.faulty_results,
+            "sample": case.is_sample,
+        })
+    };
+    let block = |block: &Recorded| json!({ "run": block.run, "date": block.date, "sealed": block.is_sealed, "marks_in_bulk": block.marks_in_bulk });
+    json!({
+        "format": FORMAT,
+        "meets_bar": check.passes(),
+        "reasons": check.reasons,
+        "candidate": candidate,
+        "instructions": { "file": instructions.origin, "hash": instructions.hash() },
+        "results": check.results,
+        "rests_on": check.blocks().into_iter().map(block).collect::<Value>(),
+        "cases": check.cases.iter().map(case).collect::<Value>(),
+        "freehand": check.freehand,
+    })
+}

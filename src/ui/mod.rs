@@ -1,0 +1,21 @@
+//! All that people see: the bill, progress, the marking screen, tables and reports.
+
+pub mod bill;
+pub mod cases;
+pub mod check;
+mod grid;
+mod hunk;
+pub mod item;
+pub mod json;
+pub mod marking;
+mod progress;
+mod rows;
+pub mod run;
+pub mod runs;
+mod screen;
+mod table;
+pub mod terminal;
+
+pub use grid::Grid;
+pub use progress::Progress;
+pub use rows::Rows;

@@ -1,0 +1,92 @@
+//! Printing and asking. Results go to standard output, and all else to standard error.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use anyhow::{Context, Result};
+use console::Term;
+use serde::Serialize;
+
+use crate::text;
+
+/// Whether a person is there to answer.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Prints a result. A reader that has seen enough and closed the pipe is no error.
+pub fn out(text: &str) -> Result<()> {
+    match writeln!(io::stdout().lock(), "{}", text.trim_end_matches('\n')) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn out_json(value: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string_pretty(value)?;
+    // JSON leaves these bare, and a terminal would obey them.
+    let is_live = |c: char| c != '\n' && text::steers(c);
+    let escape = |piece: &str| match piece.chars().next_back().filter(|&c| is_live(c)) {
+        Some(c) => format!("{}\\u{:04x}", &piece[..piece.len() - c.len_utf8()], u32::from(c)),
+        None => piece.to_owned(),
+    };
+    out(&json.split_inclusive(is_live).map(escape).collect::<String>())
+}
+
+/// Prints to standard error. With the terminal gone there is no one left to tell that it failed.
+pub fn note(text: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", text.trim_end_matches('\n')).as_bytes());
+}
+
+/// Prints a message that may quote a file, a program or a model.
+pub fn say(message: &str) {
+    note(&wrap(message, ""));
+}
+
+/// The columns that there are to fill.
+pub fn width() -> usize {
+    let columns = Term::stdout()
+        .size_checked()
+        .or(Term::stderr().size_checked())
+        .map(|(_, columns)| columns.into());
+    let asked = || std::env::var("COLUMNS").ok()?.parse().ok();
+    columns.or_else(asked).unwrap_or(80_usize).clamp(40, 160)
+}
+
+/// Inert `text`, with `indent` before every line but the first. On a terminal it is wrapped between
+/// words. Elsewhere lines stay whole, for `grep`; so does an indented line, which is a command to copy.
+pub fn wrap(text: &str, indent: &str) -> String {
+    let room = io::stdout().is_terminal().then(|| width().saturating_sub(indent.len()));
+    let inert = text::inert(text);
+    let lines = inert.lines().flat_map(|line| match room {
+        Some(room) if !line.starts_with(' ') => fold(line, room, false),
+        _ => vec![line.to_owned()],
+    });
+    lines.collect::<Vec<_>>().join(&format!("\n{indent}"))
+}
+
+/// One line as several of at most `width` columns. Paths and flags are not split at their hyphens.
+pub(super) fn fold(line: &str, width: usize, may_break_words: bool) -> Vec<String> {
+    let options =
+        textwrap::Options::new(width.max(10)).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(line, options.break_words(may_break_words)).into_iter().map(Into::into).collect()
+}
+
+/// The line that the person types, trimmed. `None` at the end of input.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    write!(io::stderr(), "{} ", console::style(wrap(question, "")).for_stderr().bold())?;
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 {
+        note("");
+        return Ok(None);
+    }
+    Ok(Some(answer.trim().to_owned()))
+}
+
+/// Only a typed yes is a yes: these questions spend money or change a repository.
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(ask(&format!("{question} [y/N]"))?.is_some_and(|answer| is_yes(&answer)))
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    answer.eq_ignore_ascii_case("y") || answer.eq_ignore_ascii_case("yes")
+}
