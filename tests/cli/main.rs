@@ -1,0 +1,15 @@
+//! The real binary, on real git repositories and terminals, with a script for a model.
+
+mod ab;
+mod calls;
+mod check;
+mod demo;
+mod files;
+mod list;
+mod marks;
+mod preflight;
+mod properties;
+mod record;
+mod resume;
+mod sitting;
+mod support;
