@@ -24,6 +24,8 @@ pub struct Version {
 pub struct Change {
     pub head: Version,
     pub parent: Version,
+    /// The short id and subject of the commit whose parent is compared. `None` for uncommitted edits.
+    pub revision: Option<(String, String)>,
     /// Lines, from `parent` to `head`.
     pub added: usize,
     pub removed: usize,
@@ -62,25 +64,24 @@ fn compare(file: &Path, against: &Against) -> Result<Change> {
     );
     let (working, committed) = (text::read(&file, FILE_LIMIT)?, at_head.version()?);
     let uncommitted_edits = !same(&working, &committed.text);
-    let (head, parent) = match against {
-        Against::Uncommitted => {
-            ensure!(
-                uncommitted_edits,
-                "it has no uncommitted edits, so the arms are identical; edit it, or use --change"
-            );
-            (
-                Version { text: working, commit: None, subject: "uncommitted edits".into() },
-                committed,
-            )
-        }
-        Against::LastChange => (committed, at_head.last_change()?.before()?.version()?),
+    let revision = match against {
+        Against::Uncommitted => None,
+        Against::LastChange => Some(at_head.last_change()?),
         Against::Rev(rev) => {
             let commit =
                 repo.raw.revparse_single(rev).and_then(|found| found.peel_to_commit()).ok();
             let commit =
                 commit.with_context(|| format!("{rev:?} is no commit there; see `git log`"))?;
-            (committed, at_head.back_at(commit)?.before()?.version()?)
+            Some(at_head.back_at(commit)?)
         }
+    };
+    let (head, parent) = match &revision {
+        Some(revision) => (committed, revision.before()?.version()?),
+        None if uncommitted_edits => (
+            Version { text: working, commit: None, subject: "uncommitted edits".into() },
+            committed,
+        ),
+        None => bail!("it has no uncommitted edits, so the arms are identical; use --change"),
     };
     ensure!(
         !same(&head.text, &parent.text),
@@ -97,7 +98,8 @@ fn compare(file: &Path, against: &Against) -> Result<Change> {
         Some(DiffOptions::new().force_text(true)),
     )?;
     let (_, added, removed) = patch.line_stats()?;
-    Ok(Change { head, parent, added, removed, uncommitted_edits })
+    let revision = revision.map(|revision| revision.label()).transpose()?;
+    Ok(Change { head, parent, revision, added, removed, uncommitted_edits })
 }
 
 /// Line ends are no change: a checkout may have converted them.
@@ -188,11 +190,16 @@ impl<'r> Revision<'r> {
         text::decode(&bytes)
     }
 
-    fn version(&self) -> Result<Version> {
-        let id = short_id(&self.commit)?;
+    /// The commit's short id and subject.
+    fn label(&self) -> Result<(String, String)> {
         let subject = String::from_utf8_lossy(self.commit.summary_bytes().unwrap_or_default());
+        Ok((short_id(&self.commit)?, text::one_line(&subject)))
+    }
+
+    fn version(&self) -> Result<Version> {
+        let (id, subject) = self.label()?;
         let text = self.text().with_context(|| format!("at {id}"))?;
-        Ok(Version { text, commit: Some(id), subject: text::one_line(&subject) })
+        Ok(Version { text, commit: Some(id), subject })
     }
 }
 

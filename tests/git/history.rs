@@ -32,6 +32,7 @@ fn the_default_is_the_parent_of_the_last_commit_that_changed_the_file() {
         assert_eq!((last.head.text, last.head.commit), (rules("v3"), short("HEAD")));
         assert_eq!((last.parent.text, last.parent.commit), (rules("v2"), short("v3^")));
         assert_eq!((last.added, last.removed, last.uncommitted_edits), (1, 1, false));
+        assert_eq!(last.revision, short("v3").zip(Some("v3".into())));
         let named = arms(&repo, "review.md", Against::Rev("v2".into())).parent;
         assert_eq!((named.text, named.subject), (rules("v1"), "After v1".into()));
     });
@@ -46,6 +47,7 @@ fn uncommitted_edits_are_an_arm_only_when_asked_for() {
         assert_eq!((committed.head.text, committed.uncommitted_edits), (rules("v3"), true));
         let working = arms(&repo, "review.md", Against::Uncommitted);
         assert_eq!((working.head.text, working.head.commit), (repo.read("review.md"), None));
+        assert_eq!(working.revision, None);
         assert_eq!((working.parent.text, working.added, working.removed), (rules("v3"), 2, 0));
     });
 }
