@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tokio::process::Command;
 
+use super::account::Account;
 use super::candidate::NO_EFFORT;
 use super::environment::Environment;
 use super::installation::Installation;
@@ -14,7 +15,7 @@ use super::process::{self, End, Output};
 use super::scratch::Yard;
 use super::seal::Proof;
 use super::vendors::{Fault, Login};
-use super::{Attempt, Candidate, Cli, Interrupt, Outcome, Server, Usage};
+use super::{Attempt, Candidate, Cli, Interrupt, Outcome, Server, Step, Usage, Work, Workspace};
 use crate::text;
 
 const MOST_JOBS: usize = 20;
@@ -49,8 +50,8 @@ enum Route {
     Command { program: PathBuf, words: Vec<String>, environment: Environment, yard: Yard },
 }
 
-/// How a process ended, what it came to, and what it spent.
-type Reading = (End, Result<String, Fault>, Usage);
+/// How a process ended, what it came to, what it spent, and the tools that it called.
+type Reading = (End, Result<String, Fault>, Usage, Vec<Step>);
 
 impl Caller {
     /// Spends nothing: finds the program, reads its version and login, and proves the seal the first
@@ -146,6 +147,17 @@ impl Caller {
         timeout: Duration,
         interrupt: &Interrupt,
     ) -> Option<Attempt> {
+        Some(self.attempt(request, None, timeout, interrupt).await?.attempt)
+    }
+
+    /// A call with tools in `workspace`, or a sealed one without.
+    pub(super) async fn attempt(
+        &self,
+        request: Request<'_>,
+        workspace: Option<Workspace<'_>>,
+        timeout: Duration,
+        interrupt: &Interrupt,
+    ) -> Option<Work> {
         if interrupt.is_raised() {
             return None;
         }
@@ -156,23 +168,27 @@ impl Caller {
             }
             Route::Command { environment, .. } => (environment, ""),
         };
-        let (outcome, usage) = match self.run(request, timeout, interrupt).await {
-            Ok((_, Ok(reply), usage)) => (Outcome::Reply(reply), usage),
+        let (outcome, usage, steps) = match self.run(request, workspace, timeout, interrupt).await {
+            Ok((_, Ok(reply), usage, steps)) => (Outcome::Reply(reply), usage, steps),
             Ok((End::Interrupted, ..)) => return None,
-            Ok((_, Err(fault), usage)) => {
+            Ok((_, Err(fault), usage, steps)) => {
                 let message = text::excerpt(&environment.redact(&fault.message), QUOTED);
-                (Fault { message, ..fault }.outcome(sign_in), usage)
+                (Fault { message, ..fault }.outcome(sign_in), usage, steps)
             }
-            Err(error) => {
-                (Outcome::Stop(environment.redact(&format!("{error:#}"))), Usage::default())
-            }
+            Err(error) => (
+                Outcome::Stop(environment.redact(&format!("{error:#}"))),
+                Usage::default(),
+                Vec::new(),
+            ),
         };
-        Some(Attempt { outcome, usage, latency_ms: started.elapsed().as_millis() as u64 })
+        let latency_ms = started.elapsed().as_millis() as u64;
+        Some(Work { attempt: Attempt { outcome, usage, latency_ms }, steps })
     }
 
     async fn run(
         &self,
         request: Request<'_>,
+        workspace: Option<Workspace<'_>>,
         timeout: Duration,
         interrupt: &Interrupt,
     ) -> Result<Reading> {
@@ -189,19 +205,25 @@ impl Caller {
                 let output = output.with_context(unable)?;
                 // However it ended, a CLI that printed its whole reply has been paid for it.
                 let (reply, usage) = installation.cli.adapter().read(&call, &output);
-                Ok((output.end, reply, usage))
+                Ok((output.end, reply, usage, Vec::new()))
             }
             Route::Command { program, words, environment, yard } => {
                 let scratch = yard.scratch().with_context(|| unable(program))?;
                 let mut command = Command::new(program);
-                command.args(&words[1..]).current_dir(scratch.path());
+                command
+                    .args(&words[1..])
+                    .current_dir(workspace.map_or(scratch.path(), |workspace| workspace.folder));
                 command.env_clear().envs(environment.iter());
                 let output =
                     process::run(&mut command, request.prompt, timeout, interrupt.raised(), |_| {
                         None
                     });
                 let output = output.await.with_context(|| unable(program))?;
-                Ok((output.end, printed(output), Usage::default()))
+                if workspace.is_some() && output.succeeded() {
+                    let Account { reply, steps, usage } = Account::read(output.stdout);
+                    return Ok((output.end, Ok(reply), usage, steps));
+                }
+                Ok((output.end, printed(output), Usage::default(), Vec::new()))
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The candidate runner: the prompt, the schedule, supervised processes and the vendors' CLIs.
 
+mod account;
+mod agent;
 mod attempt;
 mod caller;
 mod candidate;
@@ -12,10 +14,13 @@ mod prompt;
 mod schedule;
 mod scratch;
 mod seal;
+mod shell;
 mod spend;
 mod throttle;
 mod vendors;
+mod work;
 
+pub use agent::Agent;
 pub use attempt::{Attempt, Outcome, Usage};
 pub use caller::{Caller, Provenance, Request};
 pub use candidate::{Candidate, Cli, Server};
@@ -23,4 +28,6 @@ pub use installation::Installation;
 pub use interrupt::Interrupt;
 pub use prompt::{SYSTEM, prompt};
 pub use schedule::{ATTEMPTS, Ending, Job, Notice, schedule};
+pub use shell::{Ran, run_shell};
 pub use spend::{Spend, Total, rounded, seconds};
+pub use work::{Step, Work, Workspace};
