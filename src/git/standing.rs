@@ -1,9 +1,11 @@
 //! How a repository stands with its remote, told before any money is spent.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
+use anyhow::Result;
 use git2::Oid;
 
 use super::concern::Concern;
@@ -61,15 +63,34 @@ fn remote_concerns(repo: &Repo, to: &Destination) -> Vec<Concern> {
     }
     if repo.branch().is_some() {
         let pushed = tip.ok().flatten().filter(|&tip| repo.raw.find_commit(tip).is_ok());
-        let unpushed = count_unpushed(repo, pushed.or(to.last_seen(repo))).unwrap_or(0);
-        concerns.extend((unpushed > 0).then_some(Concern::Unpushed(unpushed)));
+        let count = unpushed(repo, pushed.or(to.last_seen(repo))).unwrap_or_default().len();
+        concerns.extend((count > 0).then_some(Concern::Unpushed(count)));
     }
     concerns
 }
 
-fn count_unpushed(repo: &Repo, pushed: Option<Oid>) -> Result<usize, git2::Error> {
+/// Every path that an unpushed commit adds or changes, though a later one may have removed it: a push
+/// sends them all. It goes by where the remote was last seen, and does not ask it.
+pub fn unpushed_paths(root: &Path) -> Result<BTreeSet<PathBuf>> {
+    let repo = match Repo::open(root) {
+        Err(Concern::NoRepository) => return Ok(BTreeSet::new()),
+        repo => repo?,
+    };
+    let last_seen = Destination::of(&repo).ok().and_then(|to| to.last_seen(&repo));
+    let mut paths = BTreeSet::new();
+    for id in unpushed(&repo, last_seen)? {
+        let commit = repo.raw.find_commit(id)?;
+        let before = commit.parents().next().map(|parent| parent.tree()).transpose()?;
+        let diff = repo.raw.diff_tree_to_tree(before.as_ref(), Some(&commit.tree()?), None)?;
+        let files = diff.deltas().map(|delta| delta.new_file()).filter(|file| file.exists());
+        paths.extend(files.filter_map(|file| file.path()).map(Path::to_owned));
+    }
+    Ok(paths)
+}
+
+fn unpushed(repo: &Repo, pushed: Option<Oid>) -> Result<Vec<Oid>> {
     let mut commits = repo.raw.revwalk()?;
-    commits.push_head()?;
+    repo.head()?.map(|head| commits.push(head)).transpose()?;
     pushed.map(|pushed| commits.hide(pushed)).transpose()?;
-    Ok(commits.count())
+    Ok(commits.collect::<Result<_, _>>()?)
 }

@@ -1,6 +1,6 @@
 //! Repositories in every state and shape: what the bill says, and what publishing then does.
 
-use evals::git::{Concern, Published, Push, publish, standing};
+use evals::git::{Concern, Published, Push, publish, standing, unpushed_paths};
 
 use crate::world::*;
 
@@ -222,5 +222,16 @@ fn a_remote_with_a_working_tree_keeps_gits_protection() {
         assert_mentions(set.clone_as("copy").stall(&record("a")), &["checked out branch"]);
         assert_eq!(set.head(), before);
         assert!(publish(&home().join("absent"), &record("a"), Push::No).is_err());
+    });
+}
+
+#[test]
+fn a_file_that_was_committed_and_removed_is_still_among_the_unpushed() {
+    isolated(|| {
+        let (set, _remote) = world();
+        set.sh("echo x > secret; git add .; git commit -qm Add; git rm -q secret README.md; git commit -qm Remove");
+        assert_eq!(unpushed_paths(&set.0).unwrap(), ["secret".into()].into());
+        set.sh("git push -q");
+        assert!(unpushed_paths(&set.0).unwrap().is_empty());
     });
 }
