@@ -10,6 +10,7 @@ mod marks;
 mod preflight;
 mod properties;
 mod record;
+mod remotes;
 mod resume;
 mod sitting;
 mod support;

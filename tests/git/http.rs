@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use evals::git::{Concern, Published, Push, ensure_private, standing};
 
-use crate::servers::{Daemon, Http, LOGIN, Strangers};
+use crate::servers::Daemon;
+use crate::web::{Http, LOGIN, Strangers};
 use crate::world::*;
 
 /// Points the set at a new server, with a login stored the way `gh auth setup-git` does it.
 fn serve(set: &Folder, strangers: Strangers, password: &str) -> Http {
-    let server = Http::start(strangers);
+    let server = Http::start(&home(), strangers);
     script(
         &home().join("gh"),
         &format!("[ $3 != get ] || printf 'username=tester\\npassword={password}\\n'"),
@@ -59,7 +60,10 @@ fn a_wrong_password_is_offered_once_by_libgit2_and_once_by_git() {
 fn with_no_login_the_bill_opens_no_dialog() {
     isolated(|| {
         let (set, _remote) = world();
-        set.sh(&format!("git remote set-url origin {}", Http::start(Strangers::Get(401)).url));
+        set.sh(&format!(
+            "git remote set-url origin {}",
+            Http::start(&home(), Strangers::Get(401)).url
+        ));
         script(&home().join("dialog"), "touch ~/asked");
         set.sh("git config core.askPass ~/dialog");
         set_env("SSH_ASKPASS", home().join("dialog"));
@@ -72,7 +76,7 @@ fn with_no_login_the_bill_opens_no_dialog() {
 fn a_login_that_only_git_knows_is_left_to_git() {
     isolated(|| {
         let (set, remote) = world();
-        let url = Http::start(Strangers::Get(404)).url;
+        let url = Http::start(&home(), Strangers::Get(404)).url;
         set.sh(&format!(
             "git remote set-url origin {url}; git config http.extraHeader 'Authorization: {LOGIN}'"
         ));
@@ -122,8 +126,10 @@ fn every_address_that_a_push_goes_to_is_checked() {
     isolated(|| {
         let (set, remote) = world();
         remote.sh("git update-server-info; git init -q --bare ~/empty.git");
-        let (smart, files) =
-            (Http::start(Strangers::MayRead).url, Http::start(Strangers::MayReadFiles).url);
+        let (smart, files) = (
+            Http::start(&home(), Strangers::MayRead).url,
+            Http::start(&home(), Strangers::MayReadFiles).url,
+        );
         let (_daemon, port) = Daemon::listen(
             "$(git --exec-path)/git-daemon --listen=127.0.0.1 --port=PORT --export-all --base-path=$HOME",
         );
@@ -195,7 +201,7 @@ fn only_a_clear_refusal_of_strangers_counts_as_private() {
         {
             set.sh(&format!(
                 "git remote set-url origin {}",
-                Http::start(Strangers::Get(status)).url
+                Http::start(&home(), Strangers::Get(status)).url
             ));
             ensure_private(&set.0).unwrap();
             let outcome = set.publish(&record(&status.to_string()), Push::IfPrivate);

@@ -9,4 +9,5 @@ mod moved_remote;
 mod servers;
 mod setups;
 mod ssh;
+mod web;
 mod world;
