@@ -30,6 +30,9 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     if malformed || text.contains('\0') {
         bail!("it is not UTF-8 text; save it as UTF-8");
     }
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        bail!("its lines end in CR alone; save it with LF or CRLF");
+    }
     Ok(text.into_owned())
 }
 
@@ -70,8 +73,11 @@ pub fn excerpt(text: &str, width: usize) -> String {
     if line.chars().nth(width).is_none() {
         return line;
     }
-    let kept: String = line.chars().take(width.saturating_sub(1)).collect();
-    format!("{}…", kept.trim_end())
+    let kept: String = line.chars().take(width).collect();
+    // At the end of a word, unless that would lose most of it.
+    let word_end = kept.rfind(' ').filter(|&at| at > kept.len() * 2 / 3);
+    let end = word_end.or(kept.char_indices().next_back().map(|(at, _)| at)).unwrap_or(0);
+    format!("{}…", kept[..end].trim_end_matches([' ', ',']))
 }
 
 /// [`one_line`] for a Markdown file: it opens no tag or link, and holds none of `delimiters` bare.
@@ -132,8 +138,12 @@ pub fn count(n: usize, noun: &str) -> String {
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>, digits: usize) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
-        hasher.update((part.len() as u64).to_be_bytes());
-        hasher.update(part);
+        // Editors add and strip spaces at the ends of lines unasked, and no review turns on them.
+        for line in part.trim_end().lines() {
+            hasher.update(line.trim_end());
+            hasher.update("\n");
+        }
+        hasher.update("\0");
     }
     let mut hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     hex.truncate(digits);
@@ -154,6 +164,7 @@ mod tests {
     fn an_excerpt_is_cut_between_characters() {
         assert_eq!(excerpt("没有\n问题 at all", 5), "没有 问…");
         assert_eq!(excerpt("short", 5), "short");
+        assert_eq!(excerpt("the cursor, stale", 14), "the cursor…");
     }
 
     #[test]
@@ -165,7 +176,8 @@ mod tests {
     }
 
     #[test]
-    fn a_fingerprint_tells_where_parts_end() {
-        assert_ne!(fingerprint(["ab", "c"], 8), fingerprint(["a", "bc"], 8));
+    fn a_fingerprint_tells_where_parts_end_but_not_how_lines_do() {
+        assert_ne!(fingerprint(["a\nb", "c"], 8), fingerprint(["a", "b\nc"], 8));
+        assert_eq!(fingerprint(["a \r\n \nb\n"], 8), fingerprint(["a\n\nb"], 8));
     }
 }

@@ -5,6 +5,7 @@ mod case;
 pub mod diff;
 pub(crate) mod fence;
 pub(crate) mod fields;
+mod integrity;
 mod key;
 mod outline;
 mod reading;

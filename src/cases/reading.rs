@@ -3,10 +3,8 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::diff::{self, Line};
-use super::fence::{self, Marker};
-use super::outline::{self, Outline, Part, Section};
-use super::{Case, Kind, Twin, fields, key, spoilers};
+use super::outline::{self, Outline, Part};
+use super::{Case, Defect, Kind, Twin, fields, integrity, key, spoilers};
 use crate::text;
 
 /// A fault in a case file. The message ends with the remedy.
@@ -60,7 +58,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn case(&mut self, name: &str, kind: Option<Kind>) -> Result<Case, Problem> {
-        self.check_structure()?;
+        integrity::check(&self.outline)?;
         let (added, credit) = self.added();
         let (diff, defects) = (self.diff(), self.defects());
         if let (Err(first), Err(_)) = (&diff, &defects) {
@@ -87,46 +85,6 @@ impl<'a> Reader<'a> {
         self.problems.push(Problem::at(index, message));
     }
 
-    /// Finds what could cut a section short, or put one section's text inside another.
-    fn check_structure(&self) -> Result<(), Problem> {
-        let Outline { lines, fences, sections, .. } = &self.outline;
-        if lines.len() == 1 && lines[0].trim_end().contains('\r') {
-            return Err(Problem::at(0, "the lines end in CR alone; save the file with LF or CRLF"));
-        }
-        if let Some(at) = lines.iter().position(|line| line.starts_with("<<<<<<< ")) {
-            return Err(Problem::at(at, "the file holds a merge conflict; resolve it"));
-        }
-        for fence in fences {
-            let inside = fence.open + 1..fence.close.unwrap_or(lines.len());
-            let is_heading =
-                |line: &str| line.starts_with(['#', '*']) && Part::named(line).is_some();
-            let end = match inside.into_iter().find(|&at| is_heading(lines[at])) {
-                Some(heading) => format!("at the heading on line {}", heading + 1),
-                None if fence.close.is_none() => "at the end of the file".into(),
-                None => continue,
-            };
-            let remedy = "close it with the same fence, not indented, on a line of its own";
-            return Err(Problem::at(
-                fence.open,
-                format!("this fence is still open {end}; {remedy}"),
-            ));
-        }
-        let mut seen = Vec::new();
-        for (part, at) in
-            sections.iter().filter_map(|section| Some((section.part?, section.heading)))
-        {
-            if seen.contains(&part) {
-                let heading = part.heading();
-                return Err(Problem::at(
-                    at,
-                    format!("a second \"{heading}\" section; merge the two, or rename one"),
-                ));
-            }
-            seen.push(part);
-        }
-        Ok(())
-    }
-
     fn title(&mut self) -> Option<String> {
         let heading =
             self.outline.title.map(|at| self.outline.lines[at].trim().trim_start_matches('#'));
@@ -135,7 +93,7 @@ impl<'a> Reader<'a> {
             self.flag(0, "there is no title; start the file with \"# <what goes wrong>\"");
             return None;
         }
-        title.map(|title| text::unescape(title, ""))
+        title.map(|title| text::unescape(&text::one_line(title), ""))
     }
 
     /// A field stands above the first section, or in one of the author's own.
@@ -205,7 +163,8 @@ impl<'a> Reader<'a> {
 
     fn diff(&self) -> Result<String, Problem> {
         let section = self.outline.section(Part::Diff);
-        let diff = section.map(|section| self.fenced_diff(section)).transpose()?.flatten();
+        let diff =
+            section.map(|section| integrity::diff(&self.outline, section)).transpose()?.flatten();
         let at = section.map_or(0, |section| section.heading);
         diff.ok_or_else(|| {
             Problem::at(at, "there is no diff; put it under \"## Diff\", in a ```diff fence")
@@ -220,7 +179,7 @@ impl<'a> Reader<'a> {
             );
             return Ok(None);
         };
-        let (at, diff) = (section.heading, self.fenced_diff(section)?);
+        let (at, diff) = (section.heading, integrity::diff(&self.outline, section)?);
         let said = |lines: &mut dyn Iterator<Item = (usize, &str)>| {
             text::one_line(&lines.map(|(_, line)| line).collect::<Vec<_>>().join(" "))
         };
@@ -232,62 +191,7 @@ impl<'a> Reader<'a> {
         Ok(diff.map(|diff| Twin { note, diff }))
     }
 
-    /// The diff in a section's fences, whole or not at all.
-    fn fenced_diff(&self, section: &Section) -> Result<Option<String>, Problem> {
-        let Outline { lines, fences, .. } = &self.outline;
-        let mut whole = String::new();
-        let fences: Vec<_> =
-            fences.iter().filter(|fence| section.body.contains(&fence.open)).collect();
-        for fence in &fences {
-            let body = fence.body(lines);
-            let is_foreign = |line: &str| {
-                line.starts_with("## ") || !line.starts_with(' ') && Marker::read(line).is_some()
-            };
-            if let Some(offset) = body.lines().position(is_foreign) {
-                let message = "this line is inside a diff's fence but is no diff line; close the fence above it, or restore its leading space";
-                return Err(Problem::at(fence.open + 1 + offset, message));
-            }
-            // One fence a file is fine. Anything else is the rest of a diff that was closed too early.
-            if !whole.is_empty() && !fence::starts_a_diff(&body) {
-                let message = "this second fence holds no diff header; keep the whole diff in one longer fence (````), and other text out of this section";
-                return Err(Problem::at(fence.open, message));
-            }
-            // A commit message or a note above the diff could tell the candidate what was fixed.
-            let opening = body.trim_start_matches(['\n', '\r']);
-            let opens_as_a_diff = fence::starts_a_diff(opening)
-                || opening.starts_with(['+', '-', ' '])
-                || opening.starts_with("index ");
-            if !opens_as_a_diff && opening.lines().any(|line| line.starts_with(['+', '-'])) {
-                let message = "the fence starts with text that is no part of the diff; remove all above the first \"diff\" or \"---\" line";
-                return Err(Problem::at(fence.open + 1, message));
-            }
-            whole.push_str(&body);
-        }
-        let [first_fence, last_fence] = [fences.first(), fences.last()]
-            .map(|fence| fence.map_or(usize::MAX, |fence| fence.open));
-        let is_stray = |&(at, line): &(usize, &str)| {
-            let is_change = line.starts_with(['+', '-', ' ']) && line.contains(|c| c != '-');
-            let is_between_fences = at < last_fence && !line.is_empty();
-            fence::starts_a_diff(line.trim_start())
-                || at > first_fence && (is_change || is_between_fences)
-        };
-        if let Some((at, _)) = self.outline.prose(section.body.clone()).find(is_stray) {
-            let message = "this line is outside the fence, and the diff may go on past it; keep the whole diff in one fence, longer than any inside it (````), and other text under its own heading";
-            return Err(Problem::at(at, message));
-        }
-        let lines = diff::lines(&whole);
-        if let Some(path) = diff::repeated_file(&lines) {
-            let path = text::one_line(path);
-            let message = format!(
-                "this section changes the same lines of {path} twice; give the twin its own \"## Clean diff\" heading"
-            );
-            return Err(Problem::at(section.heading, message));
-        }
-        let has_change = lines.iter().any(Line::is_change);
-        Ok(has_change.then_some(whole))
-    }
-
-    fn defects(&mut self) -> Result<Vec<super::Defect>, Problem> {
+    fn defects(&mut self) -> Result<Vec<Defect>, Problem> {
         let section = self.outline.section(Part::MustName);
         let lines = self.outline.visible(section.map_or(0..0, |section| section.body.clone()));
         let defects = key::read(lines, &mut self.problems);

@@ -93,9 +93,7 @@ pub struct CandidateArgs {
 
 impl CandidateArgs {
     pub fn identity(&self) -> Option<Identity> {
-        let (vendor, model, effort) =
-            (self.vendor.as_ref()?, self.model.clone()?, self.effort.as_ref()?);
-        Some(Identity { vendor: vendor.to_lowercase(), model, effort: effort.to_lowercase() })
+        Some(Identity::new(self.vendor.as_ref()?, self.model.as_ref()?, self.effort.as_ref()?))
     }
 }
 

@@ -45,14 +45,12 @@ impl Demo {
         let (set, state) = (folder.path().join("set"), folder.path().join("evals"));
         samples::install(&set)?;
         git::init_practice(&set, &folder.path().join("remote.git"))?;
-        terminal::say(
-            "This is the real exam, on ten sample cases, in a temporary repository with a local remote. It touches nothing of yours.\n",
-        );
 
         let is_baseline = self.candidate.vendor.is_none();
+        terminal::say(&introduction(is_baseline));
         let reviewer = self.reviewer(set, &state)?;
         let sitting = Sitting { state: &state, json: false, timeout: None, cap: None };
-        let Start::New(new) = reviewer.start(&sitting)? else { return Ok(Exit::Done) };
+        let Start::New(new) = reviewer.preflight(&sitting)? else { return Ok(Exit::Done) };
         let (mut run, caller) = *new;
         let exit = match sitting.can_ask() {
             true => sitting.go_on(&mut run, Some(caller)),
@@ -102,6 +100,19 @@ impl Demo {
         }
         Ok(reviewer)
     }
+}
+
+fn introduction(is_baseline: bool) -> String {
+    let candidate = match is_baseline {
+        true => "The candidate is a few built-in lint rules, so it costs nothing. It",
+        false => "The candidate",
+    };
+    format!(
+        "This is the real exam on ten sample cases, in a temporary repository with a local remote. \
+         It touches nothing of yours.\n\n\
+         {candidate} reviews ten diffs that each hold a known defect, and their ten clean twins. \
+         Then you mark, for each defect, whether the review names it.\n "
+    )
 }
 
 fn unattended(sitting: &Sitting, run: &mut OpenRun, caller: Caller) -> Result<Exit> {

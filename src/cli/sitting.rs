@@ -89,17 +89,13 @@ impl Sitting<'_> {
                 return Ok(Exit::Done);
             }
             terminal::out(&ui::run::report(run))?;
-            let answer = terminal::ask(
-                "\nRecord this result, commit and push? [y/N, m to change marks, v to add a verdict]",
-            )?;
-            let verdict = match answer.unwrap_or_default().to_lowercase().as_str() {
-                "m" => {
+            let verdict = match ask_to_record()? {
+                Decision::Record { verdict } => verdict,
+                Decision::ChangeMarks => {
                     wants_marking = true;
                     continue;
                 }
-                "v" => terminal::ask("Verdict:")?,
-                answer if terminal::is_yes(answer) => None,
-                _ => {
+                Decision::NotNow => {
                     terminal::say(&ui::run::next_steps(run));
                     return Ok(Exit::Done);
                 }
@@ -107,6 +103,26 @@ impl Sitting<'_> {
             record::begin(run, self.cap, verdict.as_deref(), &PublishArgs::default(), true)?;
             return record::publish(run, false);
         }
+    }
+}
+
+enum Decision {
+    Record { verdict: Option<String> },
+    ChangeMarks,
+    NotNow,
+}
+
+fn ask_to_record() -> Result<Decision> {
+    terminal::say("\ny records, v records with a verdict in your own words, m changes marks.");
+    loop {
+        let answer = terminal::ask("Record this result, commit and push? [y/N/v/m]")?;
+        return Ok(match answer.unwrap_or_default().to_lowercase().as_str() {
+            "y" | "yes" => Decision::Record { verdict: None },
+            "v" => Decision::Record { verdict: terminal::ask("Verdict:")? },
+            "m" => Decision::ChangeMarks,
+            "" | "n" | "no" | "q" => Decision::NotNow,
+            _ => continue,
+        });
     }
 }
 

@@ -3,12 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cases::{Case, samples};
+use super::routing::Incumbent;
+use super::{Instructions, plan};
+use crate::cases::{Case, Set, samples};
 use crate::results::{CaseResult, Entry, Identity, Ledger, Recorded, RecordedArm};
+use crate::runner::{Candidate, Server};
 use crate::score::Bar;
 use crate::text::{self, count};
-
-use super::routing::Incumbent;
 
 /// Whose results count.
 pub enum Subject {
@@ -214,6 +215,22 @@ impl<'a> Check<'a> {
         }
         reasons
     }
+}
+
+/// The cases that a top-up calls: those on which `candidate` has no result under `instructions`.
+pub fn lacking(
+    set: &Set,
+    instructions: &Instructions,
+    ledger: &Ledger,
+    candidate: &Candidate,
+) -> Vec<Case> {
+    let subject = Subject::Exact(plan::identity(candidate));
+    let check = Check::new(set.current(), &instructions.hash(), ledger, &subject, true);
+    // An unsealed result does not pass, so a sealed call in its place is worth making.
+    let is_sealed = matches!(candidate.server, Server::Cli(_));
+    let counts = |newest: Evidence| newest.arm.adds_up && (newest.block.is_sealed || !is_sealed);
+    let lacking = check.cases.iter().filter(|case| !case.newest.is_ok_and(counts));
+    lacking.map(|case| case.case.clone()).collect()
 }
 
 fn freehand<'a>(ledger: &'a Ledger, candidate: &Identity, is_any_of_use: bool) -> Option<&'a str> {

@@ -66,13 +66,8 @@ impl Instructions {
     }
 
     fn new(origin: String, text: &str, version: Option<String>) -> Result<Self> {
-        // How an editor ends lines and the file changes no review, and so must not change the hash.
-        let text = text
-            .replace("\r\n", "\n")
-            .replace('\r', "\n")
-            .trim_end()
-            .trim_start_matches('\n')
-            .to_owned();
+        // The same file gives the same prompt, whichever editor saved it.
+        let text = text.replace("\r\n", "\n").trim_end().trim_start_matches('\n').to_owned();
         ensure!(
             !text.is_empty(),
             "the instructions {origin} are empty; name others with --instructions"
@@ -125,8 +120,8 @@ impl Arms {
             });
         let (head, parent) = (head?, parent?);
         ensure!(
-            head.text != parent.text,
-            "the two arms are identical but for line ends or blank lines around the text; name an earlier commit with --change=REV"
+            head.hash() != parent.hash(),
+            "the two arms are identical but for white space; name an earlier commit with --change=REV"
         );
         Ok((Self { head, parent: Some(parent) }, change))
     }

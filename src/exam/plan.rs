@@ -59,6 +59,10 @@ pub struct Plan {
     pub calls: Vec<Call>,
 }
 
+pub(super) fn identity(Candidate { vendor, model, effort, .. }: &Candidate) -> Identity {
+    Identity::new(vendor, model, effort)
+}
+
 impl Plan {
     pub fn new(
         set: &Set,
@@ -116,8 +120,7 @@ impl Plan {
     }
 
     pub fn identity(&self) -> Identity {
-        let Candidate { vendor, model, effort, .. } = self.candidate.clone();
-        Identity { vendor, model, effort }
+        identity(&self.candidate)
     }
 
     pub fn case(&self, name: &str) -> Option<&Case> {

@@ -133,6 +133,13 @@ impl Runs {
         self.summaries().flatten().filter(|run| !run.is_finished)
     }
 
+    /// The candidate's newest run that made all its calls.
+    pub fn last_of(&self, candidate: &Identity) -> Option<Summary> {
+        self.summaries()
+            .flatten()
+            .find(|run| run.candidate == *candidate && run.finished_calls == run.calls)
+    }
+
     /// The newest unrecorded run that pays for the same calls as `plan`.
     pub fn like(&self, plan: &Plan) -> Option<Summary> {
         let likeness = plan.likeness();

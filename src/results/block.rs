@@ -18,6 +18,22 @@ pub struct Identity {
     pub effort: String,
 }
 
+impl Identity {
+    /// Vendor and effort may be in any letter case. A model's id is exact.
+    pub fn new(vendor: &str, model: &str, effort: &str) -> Self {
+        Self {
+            vendor: vendor.to_lowercase(),
+            model: model.to_owned(),
+            effort: effort.to_lowercase(),
+        }
+    }
+
+    /// As on a command line.
+    pub fn as_typed(&self) -> String {
+        format!("{} {} {}", self.vendor, self.model, self.effort)
+    }
+}
+
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} · {} · {}", self.vendor, self.model, self.effort)

@@ -54,9 +54,6 @@ impl Ledger {
                 at + 1
             );
         }
-        if lines.first().is_some_and(|line| line.contains('\r')) {
-            bail!("its lines end in CR alone; save it with LF or CRLF");
-        }
         let mut starts = block_starts(&lines);
         if starts.is_empty() {
             // With no headings at all, the last paragraph that holds a figure is the last result.

@@ -62,11 +62,7 @@ impl Recorded {
             text::words(run).filter(|word| word == "sealed" || word == "not").collect();
         Some(Self {
             date: date.join(" "),
-            candidate: Identity {
-                vendor: vendor.to_lowercase(),
-                model: model.to_string(),
-                effort: effort.to_lowercase(),
-            },
+            candidate: Identity::new(vendor, model, effort),
             run: run.split_whitespace().next().unwrap_or_default().to_owned(),
             is_sealed: seal == ["sealed"],
             marks_in_bulk: fields.get("Marks").and_then(|marks| numbers(marks).nth(1)).unwrap_or(0),

@@ -10,13 +10,10 @@ use crate::runner::{Caller, rounded};
 use crate::text::{self, count};
 
 pub struct Bill<'a> {
-    pub plan: &'a Plan,
     pub set: &'a Set,
-    /// `None` in a dry run, which starts no CLI and asks no remote.
-    pub live: Option<(&'a Caller, &'a Standing)>,
-    pub change: Option<&'a Change>,
+    pub change: Option<Change>,
     /// Cases whose prompt is more than the CLI takes.
-    pub too_long: &'a [String],
+    pub too_long: Vec<String>,
     /// This candidate's last run.
     pub last: Option<Summary>,
     /// Whether a public remote would be refused.
@@ -24,20 +21,21 @@ pub struct Bill<'a> {
 }
 
 impl Bill<'_> {
-    pub fn rows(&self) -> Rows {
-        let Self { plan, set, .. } = self;
+    /// `live` is `None` in a dry run, which starts no CLI and asks no remote.
+    pub fn rows(&self, plan: &Plan, live: Option<(&Caller, &Standing)>) -> Rows {
+        let set = self.set;
         let mut rows = Rows::new("The bill");
         rows.add("Candidate", plan.identity());
-        match self.live {
+        match live {
             Some((caller, _)) => {
                 caller.bill().into_iter().for_each(|(label, value)| _ = rows.add(label, value))
             }
             None => _ = rows.add("CLI", plan.candidate.server.name()),
         }
-        self.instructions(&mut rows);
-        self.cases(&mut rows);
+        self.instructions(plan, &mut rows);
+        self.cases(plan, &mut rows);
 
-        let jobs = plan.settings.jobs.or(self.live.map(|(caller, _)| caller.default_jobs()));
+        let jobs = plan.settings.jobs.or(live.map(|(caller, _)| caller.default_jobs()));
         let at_once = jobs
             .map(|jobs| format!(", {} at once", jobs.min(plan.calls.len())))
             .unwrap_or_default();
@@ -70,7 +68,7 @@ impl Bill<'_> {
             );
         }
         rows.add("Set", set.root.display());
-        if let Some((_, Standing { destination, concerns })) = self.live {
+        if let Some((_, Standing { destination, concerns })) = live {
             let concerns = concerns.iter().filter(|concern| {
                 self.needs_private_remote || !matches!(concern, Concern::Public(..))
             });
@@ -79,29 +77,36 @@ impl Bill<'_> {
         rows
     }
 
-    fn instructions(&self, rows: &mut Rows) {
-        let head = &self.plan.arms.head;
-        let Some(change) = self.change else {
+    fn instructions(&self, plan: &Plan, rows: &mut Rows) {
+        let head = &plan.arms.head;
+        let Some(change) = &self.change else {
             rows.add("Instructions", format!("{} @ {}", head.origin, head.hash()));
             return;
         };
         rows.add("Instructions", &head.origin);
         for ((arm, instructions), Version { subject, .. }) in
-            self.plan.arms.iter().zip([&change.head, &change.parent])
+            plan.arms.iter().zip([&change.head, &change.parent])
         {
             let version = instructions.version.as_deref().unwrap_or_default();
             let subject = Some(text::excerpt(subject, 50)).filter(|subject| !subject.is_empty());
             let subject = subject.map(|subject| format!(" ({subject})")).unwrap_or_default();
             rows.add(format!("Arm {arm}"), format!("{version}{subject} @ {}", instructions.hash()));
         }
-        rows.add("Change", format!("+{} -{} lines", change.added, change.removed));
+        let since = change
+            .revision
+            .iter()
+            .map(|(id, subject)| format!(", from commit {id} ({}) on", text::excerpt(subject, 50)));
+        rows.add(
+            "Change",
+            format!("+{} -{} lines{}", change.added, change.removed, since.collect::<String>()),
+        );
         if change.uncommitted_edits && change.head.commit.is_some() {
             rows.add("Note", "The file has uncommitted edits, which neither arm holds. --uncommitted examines them.");
         }
     }
 
-    fn cases(&self, rows: &mut Rows) {
-        let Self { plan, set, .. } = self;
+    fn cases(&self, plan: &Plan, rows: &mut Rows) {
+        let set = self.set;
         let of_kind = |kind| plan.cases.iter().filter(|case| case.kind == kind).count();
         let twins = plan.cases.iter().filter(|case| case.twin.is_some()).count();
         let (missed, seeded) = (of_kind(Kind::Missed), of_kind(Kind::Seeded));

@@ -9,6 +9,7 @@ pub mod item;
 pub mod json;
 pub mod marking;
 mod progress;
+pub mod prompts;
 mod rows;
 pub mod run;
 pub mod runs;

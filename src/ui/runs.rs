@@ -20,7 +20,7 @@ pub fn list(runs: &[Summary]) -> Grid {
             [] => "—".into(),
             scores => scores.iter().map(figure).collect::<Vec<_>>().join(" vs "),
         };
-        let candidate = run.candidate.to_string().replace(" · ", " ");
+        let candidate = run.candidate.as_typed();
         let (recall, alarms) = (
             each_arm(|score| score.recall.to_string()),
             each_arm(|score| score.false_alarms.to_string()),

@@ -39,7 +39,9 @@ fn both_arms_are_examined_in_one_run_and_recorded_in_one_block() {
     sandbox.reply("b.clean.strict", "## Final findings\n- P1 · b.py f · it may overflow\n");
     let bill =
         sandbox.exam(&["--change"]).exits(2).says(&format!("Arm parent commit {}", commits[0]));
-    bill.says(&commits[2]).says("+2 -1 lines").says("24 calls (12 diffs × 2 arms");
+    bill.says(&commits[2])
+        .says(&format!("+2 -1 lines, from commit {}", commits[1]))
+        .says("24 calls (12 diffs × 2 arms");
 
     let block = sandbox.recorded_exam(&["--change"]);
     assert!(block.lines().count() < 20);

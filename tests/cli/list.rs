@@ -96,7 +96,7 @@ fn a_case_whose_diff_would_not_arrive_whole_is_skipped() {
         ("```diff\n", "```diff\ncommit 1a2b3c\n", "11: the fence starts with text"),
         ("## Context", "## Diff", "9: a second \"## Diff\" section"),
         ("## Context\n", "## Context\n<<<<<<< HEAD\n", "7: the file holds a merge conflict"),
-        ("\n", "\r", "1: the lines end in CR alone"),
+        ("\n", "\r", "1: cannot be read: its lines end in CR alone"),
     ] {
         let (is_usable, problems) =
             problems("seeded-b", clean.replacen(from, to, if to == "\r" { 99 } else { 1 }));

@@ -127,12 +127,8 @@ fn any_of_two_hundred_findings_can_be_picked() {
     sandbox.reply("a.planted", format!("## Final findings\n{findings}"));
     sandbox.exam(&["--yes"]).ok();
     let mut terminal = Pty::start(&sandbox, &["mark"]);
-    terminal
-        .expect("Must name")
-        .expect("Findings 1 to 7 of 200")
-        .expect("save and quit")
-        .press("m");
-    terminal.expect("Findings 8 to 14 of 200").press("3").expect("Item 2").press("q").exits(0);
+    terminal.expect("Must name").expect("1 to 7 of 200").expect("save and quit").press("m");
+    terminal.expect("8 to 14 of 200").press("3").expect("Item 2").press("q").exits(0);
     let defect = &sandbox.show()["defects"][0];
     assert_eq!(defect["mark"], defect["findings"][9]["id"]);
 }

@@ -109,9 +109,11 @@ impl<'a> View<'a> {
             self.page.end += 1;
         }
         lines[title] = label(&match (self.page.len(), self.ranked.len()) {
-            (shown, all) if shown == all => format!("{}, likeliest first", count(all, "finding")),
+            (shown, all) if shown == all => {
+                format!("Which finding names it? {}, likeliest first", count(all, "finding"))
+            }
             (_, all) => format!(
-                "Findings {} to {} of {all}, likeliest first (m for more)",
+                "Which finding names it? {} to {} of {all}, likeliest first (m for more)",
                 self.page.start + 1,
                 self.page.end
             ),
