@@ -24,7 +24,10 @@ const OPPOSITES: &[(&str, &str)] = &[
     ("-z", "-n"),
 ];
 /// What is counted in whole steps, so that both sides of a comparison do come to be equal.
-const COUNTS: &str = "len length size count index idx pos offset end max min limit attempt attempts retries depth remaining capacity";
+const COUNTS: &str =
+    "len length size count index idx pos offset end max min depth remaining capacity";
+/// What a specification gives exactly.
+const LIMITS: &str = "limit attempt attempts retries quota balance stock";
 /// What is measured so finely that they hardly ever do.
 const MEASURES: &str =
     "time now elapsed deadline timeout duration mtime age random ratio score epsilon threshold";
@@ -103,23 +106,24 @@ pub fn moved_boundary(site: &Site) -> Option<Edit> {
         return None;
     }
     let code = site.text(site.node);
-    let is_length = |side| speaks_of("len length size count", side);
-    let is_literal = |side: &str| side.starts_with(|c: char| c.is_ascii_digit());
-    // `i < len`, and `i >= len` for its opposite: the other way, `i` may be out of bounds.
-    let is_bound = is_length(right)
-        && !is_length(left)
-        && is_in("< >= -lt -ge", operator)
-        && !is_literal(left);
-    let is_arbitrary = is_literal(right) && right.len() > 1 && !right.ends_with("00");
-    let is_loop = site.governed().is_some_and(|owner| LOOPS.contains(&owner.kind()));
+    let is_literal = right.starts_with(|c: char| c.is_ascii_digit());
+    let sequel = site.sequel();
+    let has = |code: String| sequel.contains(&code.replace(' ', ""));
+    // `i < len`, or its opposite `i >= len`, and then `items[i]`: one step more is out of bounds.
+    let is_bound = is_in("< >=", operator) && has(format!("[{left}]"));
+    // What is done with the difference of the two is likely to do nothing when that is 0.
+    let is_gap = has(format!("{left}-{right}")) || has(format!("{right}-{left}"));
     Some(
-        edit.adding(8, speaks_of(COUNTS, code))
-            .adding(10, is_bound)
-            .adding(4, is_loop)
-            .adding(-10, is_arbitrary)
+        edit.adding(4, speaks_of(COUNTS, code))
+            .adding(14, is_bound)
+            .adding(8, speaks_of(LIMITS, code))
+            .adding(-30, is_gap)
+            // A margin, as in `len >= ROOM - 4`, often has a step to spare.
+            .adding(-12, right.contains(" - ") && !right.ends_with(" - 1"))
+            .adding(-10, is_literal && right.len() > 1)
             // A length that is `>= 0` is noticed at once, and often harmless.
             .adding(-20, right == "0" && is_in("> -gt", operator))
-            .adding(-30, speaks_of(MEASURES, code) || is_literal(right) && right.contains('.')),
+            .adding(-30, speaks_of(MEASURES, code) || is_literal && right.contains('.')),
     )
 }
 
@@ -184,15 +188,13 @@ pub fn other_connective(site: &Site) -> Option<Edit> {
     if !(is_boolean || is_choice || nodes.iter().all(is_test)) || site.guards_report() {
         return None;
     }
-    let subject = left
-        .trim_start_matches(['!', '('])
-        .split([' ', '('])
-        .find(|word| !is_in("not typeof isset isinstance", word))?;
+    let subject = left.trim_start_matches(['!', '(']).split([' ', '(']).find(|word| {
+        !is_in("not typeof isset isinstance [ [[ !", word) && !word.starts_with('-')
+    })?;
     let is_guard = !subject.is_empty() && right.contains(subject);
-    if narrows(site, left) && is_guard
-        || narrows(site, right) && right.contains(' ')
-        || site.language() == Language::TypeScript && is_guard && left.contains("==")
-    {
+    // In TypeScript any test of a value may be what lets the right side use it.
+    let is_needed = is_guard && (site.language() == Language::TypeScript || narrows(site, left));
+    if is_needed || narrows(site, right) && right.contains(' ') {
         return None;
     }
     let joins = |node: Node| {

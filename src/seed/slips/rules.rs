@@ -107,7 +107,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         kinds: COMPARISONS,
         find: operators::moved_boundary,
-        merit: 62,
+        merit: 58,
         title: "is off by one at a boundary",
         effect: "the comparison is off by one, so the boundary is handled wrongly when both sides are equal",
     },

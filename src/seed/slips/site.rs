@@ -163,6 +163,12 @@ impl<'a> Site<'a> {
         glance(self.source, node)
     }
 
+    /// The code that comes straight after the node, without its spaces.
+    pub fn sequel(&self) -> String {
+        let rest = self.source.file.text.get(self.node.end_byte()..).unwrap_or_default();
+        rest[..rest.floor_char_boundary(GLANCE)].split_whitespace().collect()
+    }
+
     /// The text of the first of `fields` that `node` has.
     pub fn field(&self, node: Node, fields: &[&str]) -> Option<&'a str> {
         fields
@@ -194,7 +200,14 @@ impl<'a> Site<'a> {
                      negated_command";
         let owner = self.above().find(|node| !is_in(logic, node.kind()))?;
         let governs = BRANCHES.contains(&owner.kind()) || LOOPS.contains(&owner.kind());
-        governs.then_some(owner)
+        let condition = match owner.kind() {
+            "elif_clause" => owner.named_child(0),
+            _ => owner.child_by_field_name("condition"),
+        };
+        // A shell's `if` has its body beside its condition, with no block around it.
+        let is_inside = condition
+            .is_none_or(|condition| condition.byte_range().contains(&self.node.start_byte()));
+        (governs && is_inside).then_some(owner)
     }
 
     /// What a call calls, as written before its arguments: `self.log.info`.
@@ -246,7 +259,8 @@ impl<'a> Site<'a> {
             return false;
         };
         let is_log = |statement: Node| {
-            let opening = self.text(statement).split(['(', '"', '\'']).next().unwrap_or_default();
+            let opening =
+                self.text(statement).split(['(', '"', '\'']).next().unwrap_or_default().trim();
             statement.kind().ends_with("comment")
                 || !opening.contains(['=', ' ']) && is_report(opening)
         };
@@ -290,10 +304,13 @@ impl<'a> Site<'a> {
         let cosmetic =
             "fmt repr debug log print usage help describe display warn trace dump hint suggest";
         let weights = [
-            (speaks_of(cosmetic, name), -25),
+            (speaks_of(cosmetic, name) || is_in("toString __toString __str__ String", name), -25),
             (path::is_aside(self.source.file.path), -25),
             (self.function().is_none() && self.language() != Language::Shell, -10),
-            (speaks_of("platform win32 windows debug verbose", self.text(self.node)), -15),
+            (
+                speaks_of("platform win32 windows debug verbose verbosity", self.text(self.node)),
+                -15,
+            ),
         ];
         weights.iter().filter(|(applies, _)| *applies).map(|(_, weight)| weight).sum()
     }

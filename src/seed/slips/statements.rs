@@ -67,18 +67,23 @@ pub fn opposite_call(site: &Site) -> Option<Edit> {
     let (word, callee) = (site.text(name), site.callee(site.node));
     let opposite = counterpart(OPPOSITE_CALLS, word)?;
     let argument = site.node.child_by_field_name("arguments")?.named_child(0);
+    let is_rounding = is_in("floor ceil Floor Ceil", word);
     let is_defined = match site.language() {
         Language::Python | Language::Php | Language::Go if callee == word => {
-            !is_in("floor ceil", word) || site.language() == Language::Php
+            !is_rounding || site.language() == Language::Php
         }
         // `Promise.all` and a query's `all()` have no such opposite.
         _ if is_in("any all", word) => {
             site.language() == Language::Rust
                 && argument.is_some_and(|a| a.kind() == "closure_expression")
         }
+        // A type of the project's own may have just the one; an iterator has both.
+        language if language.is_typed() && argument.is_none() && !is_rounding => {
+            callee.contains(')')
+        }
         _ => callee != word,
     };
-    let is_rounding = is_in("floor ceil Floor Ceil", word);
+
     (is_defined || callee == word && site.source.names.contains(opposite))
         .then(|| Edit::new(site, name.byte_range(), opposite).adding(-15, is_rounding))
 }

@@ -129,6 +129,10 @@ fn text_types_tests_and_logging_take_no_slip() {
         ("java", "List<Map<A, B>> x; class T { @Test void f() { go(a < b); } }"),
         ("php", "// $a < $b\necho \"{$c[$a + 1]} && b\";"),
         ("sh", "sort < a > b # a && b\ncat <<E\n$(( a < b ))\nE\nmake && run"),
+        ("sh", "if up; then make || run; fi"),
+        ("rs", "ring.max();"),
+        ("java", "if (a < b) { logger.log (c); }"),
+        ("ts", "return !this.f || this.f();"),
         ("sh", "set -eu\ncd a || exit 1"),
     ];
     let found = untouched.map(|(extension, body)| planted(extension, body)).concat();
