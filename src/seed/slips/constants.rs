@@ -26,8 +26,7 @@ impl<'a> Revisions<'a> {
                 all
             };
             // Two lines that share little are not one line revised.
-            let is_revised = 2 * old.intersection(&new).count() + 1
-                >= old.len().max(new.len()) - usize::from(old.len() > 2);
+            let is_revised = 2 * old.intersection(&new).count() >= old.len();
             if let ([from], [to]) =
                 (&constants(only(&old, &new))[..], &constants(only(&new, &old))[..])
                 && is_revised

@@ -1,4 +1,5 @@
-//! Finding the slips that could be planted on a diff's added lines. The only code that knows tree-sitter.
+//! Finding the slips that could be planted on a diff's added lines. The only code that knows
+//! tree-sitter.
 //!
 //! `path` says which files are fair game, `site` walks their syntax, `rules` lists the slips, with
 //! a finder for each in `operators` and `statements`, and `source` proves that they still parse.

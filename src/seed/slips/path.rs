@@ -40,10 +40,9 @@ pub fn is_foreign(path: &str, text: &str) -> bool {
     ];
     let says_generated = |line: &str| {
         let line = line.to_lowercase();
-        let is_comment = !line.trim_start().starts_with(char::is_alphabetic)
-            || line.starts_with("this")
-            || line.starts_with("generated")
-            || line.starts_with("auto");
+        // A comment, or a line of a docstring; not code that writes such a header.
+        let is_comment =
+            !line.trim_start().starts_with(char::is_alphabetic) || !line.contains(['"', '\'']);
         let marks = [
             "@generated",
             "do not edit",
