@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod demo;
 mod discard;
+mod doctor;
 mod exit;
 mod list;
 mod manual;
@@ -52,6 +53,7 @@ enum Command {
     Discard(discard::Discard),
     Compare(compare::Compare),
     Check(check::Check),
+    Doctor(doctor::Doctor),
     Demo(demo::Demo),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -83,6 +85,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Discard(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Doctor(command) => command.run(),
         Command::Demo(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),

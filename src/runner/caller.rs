@@ -16,13 +16,10 @@ use super::scratch::Yard;
 use super::seal::Proof;
 use super::vendors::{Fault, Login};
 use super::{Attempt, Candidate, Cli, Interrupt, Outcome, Server, Step, Usage, Work, Workspace};
-use crate::text;
 
 const MOST_JOBS: usize = 20;
 /// What all the calls at once may take, which leaves room under 4 GB for ourselves.
 const MEGABYTES: usize = 3800;
-/// The most of a program's words that a message quotes.
-const QUOTED: usize = 400;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -96,7 +93,7 @@ impl Caller {
             Route::Sealed { installation, login, proof } => (installation, login, proof),
             Route::Command { words, environment, .. } => {
                 let quoted = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-                let command = text::excerpt(&environment.redact(&quoted), QUOTED);
+                let command = environment.quote(&quoted);
                 return vec![("Command", format!("{command}, seal not verified"))];
             }
         };
@@ -172,11 +169,11 @@ impl Caller {
             Ok((_, Ok(reply), usage, steps)) => (Outcome::Reply(reply), usage, steps),
             Ok((End::Interrupted, ..)) => return None,
             Ok((_, Err(fault), usage, steps)) => {
-                let message = text::excerpt(&environment.redact(&fault.message), QUOTED);
+                let message = environment.quote(&fault.message);
                 (Fault { message, ..fault }.outcome(sign_in), usage, steps)
             }
             Err(error) => (
-                Outcome::Stop(environment.redact(&format!("{error:#}"))),
+                Outcome::Stop(environment.quote(&format!("{error:#}"))),
                 Usage::default(),
                 Vec::new(),
             ),

@@ -33,6 +33,9 @@ const LAUNCHER_HOMES: [(&str, &str); 5] = [
     ("XDG_CACHE_HOME", ".cache"),
 ];
 
+/// The most of a program's words that a message quotes.
+const QUOTED: usize = 400;
+
 const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "HEADERS"];
 
 #[derive(Clone, Default)]
@@ -86,8 +89,8 @@ impl Environment {
         self.0.iter()
     }
 
-    /// Makes what a program said fit for a message: one line, with no credential in it.
-    pub fn redact(&self, message: &str) -> String {
+    /// Makes what a program said fit for a message: one short line, with no credential in it.
+    pub fn quote(&self, message: &str) -> String {
         static SHAPES: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
             [
                 (r"\b(sk-|gh[opusr]_|github_pat_|eyJ)[\w.*-]{8,}", "***"),
@@ -107,7 +110,7 @@ impl Environment {
         for (shape, mask) in SHAPES.iter() {
             message = shape.replace_all(&message, *mask).into_owned();
         }
-        text::one_line(&message)
+        text::excerpt(&message, QUOTED)
     }
 }
 
@@ -128,7 +131,7 @@ mod tests {
             ("Authorization: Bearer abcdefghij", "Authorization: Bearer ***"),
             ("a task-specification is no secret", "a task-specification is no secret"),
         ] {
-            assert_eq!(environment.redact(said), shown);
+            assert_eq!(environment.quote(said), shown);
         }
     }
 }

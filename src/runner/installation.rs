@@ -65,7 +65,7 @@ impl Installation {
             .with_context(|| {
                 format!(
                     "`{cli} --version` gave no version ({}); run `npm install -g {}`",
-                    found.environment.redact(&Fault::crash(&version).message),
+                    found.environment.quote(&Fault::crash(&version).message),
                     facts.package
                 )
             })?;
@@ -80,8 +80,8 @@ impl Installation {
     /// Who pays, and through which gateway. Fails when there is no login that can be sealed.
     pub fn login(&self) -> Result<Login> {
         let login = self.cli.adapter().login(&self.environment, &self.answer)?;
-        let redact = |text: String| self.environment.redact(&text);
-        Ok(Login { payer: redact(login.payer), gateway: login.gateway.map(redact), ..login })
+        let quote = |text: String| self.environment.quote(&text);
+        Ok(Login { payer: quote(login.payer), gateway: login.gateway.map(quote), ..login })
     }
 
     /// A model and an effort to prove the seal with, when no candidate is named.

@@ -13,16 +13,16 @@ use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-use super::Request;
 use super::candidate::NO_EFFORT;
 use super::environment::listed;
 use super::installation::{Installation, LOCAL_TIMEOUT};
 use super::process::OUTPUT_LIMIT;
-use super::vendors::check_model;
+use super::vendors::{Fault, Kind, check_model};
+use super::{Request, SYSTEM};
 use crate::text;
 
 const CANARY: &str = "canary-7f3a91c2";
-const SYSTEM: &str = "You are a helpful assistant.";
+const TOOLS: &str = "it offers the model tools";
 
 /// What could lead the pretend user's call to a real login, or away from the listener.
 const REAL_WORLD: &[&str] =
@@ -93,18 +93,22 @@ impl Installation {
         let output = self.run(&call, LOCAL_TIMEOUT, arrived).await?;
 
         let cli = format!("{} {}", self.cli, self.version());
-        let unsealed = |why: &str| {
-            format!(
-                "{cli} cannot be sealed: {why}; run `npm install -g {}@{}`, a version that can",
+        let remedy = match self.version() == facts.tested {
+            true => "check for a wrapper script or an administrator's settings".to_owned(),
+            false => format!(
+                "run `npm install -g {}@{}`, a version that can",
                 facts.package, facts.tested
-            )
+            ),
         };
+        let unsealed = |why: &str| format!("{cli} cannot be sealed: {why}; {remedy}");
         let Some((body, bytes)) = body else {
-            let said = adapter.read(&call, &output).0.unwrap_or_else(|fault| fault.message);
-            let said = text::excerpt(&self.environment.redact(&said), 300);
+            let said = match adapter.read(&call, &output).0 {
+                Err(Fault { kind: Kind::BrokenSeal, .. }) => bail!(unsealed(TOOLS)),
+                Err(Fault { message: said, .. }) | Ok(said) => self.environment.quote(&said),
+            };
             bail!(unsealed(&format!("it sent no request to a local test server ({said})")));
         };
-        ensure!(!offers_tools(&body), unsealed("it offers the model tools"));
+        ensure!(!offers_tools(&body), unsealed(TOOLS));
         ensure!(
             !body.to_string().contains(CANARY),
             unsealed("it shows the model the user's files")

@@ -21,8 +21,8 @@ use super::environment::{Environment, listed};
 use super::process::Output;
 use super::scratch::Scratch;
 use super::{Cli, Request, Usage};
-use fault::Kind;
-pub use fault::{Fault, check_model};
+
+pub use fault::{Fault, Kind, check_model};
 
 pub trait Adapter: Sync {
     fn facts(&self) -> &'static Facts;

@@ -1,0 +1,13 @@
+//! The vendor side through the real binary. Tests that need the real CLIs are ignored by default:
+//! `.ci/contract` installs the pinned versions and runs them.
+
+mod command;
+mod doctor;
+mod failures;
+mod logins;
+mod seal;
+mod server;
+#[allow(unused_imports, reason = "it also serves the tests of the terminal")]
+#[path = "../cli/support/mod.rs"]
+mod support;
+mod user;
