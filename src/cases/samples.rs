@@ -35,6 +35,10 @@ pub fn install(root: &Path) -> io::Result<()> {
     FILES.iter().try_for_each(|(name, file)| fs::write(folder.join(format!("{name}.md")), file))
 }
 
+pub fn has_name(name: &str) -> bool {
+    FILES.iter().any(|(sample, _)| *sample == name)
+}
+
 /// Whether `case` is one of the samples, which are public: a model may have been trained on them.
 pub fn contains(case: &Case) -> bool {
     // A case that a run deposited from a sample's twin is as public as the sample.

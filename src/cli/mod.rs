@@ -57,6 +57,7 @@ enum Command {
     Demo(demo::Demo),
     Completions(manual::Completions),
     Man(manual::Man),
+    AgentSkill(manual::AgentSkill),
     #[command(hide = true)]
     Worker(worker::Worker),
     #[command(hide = true)]
@@ -89,6 +90,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Demo(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
+        Command::AgentSkill(command) => command.run(),
         Command::Worker(command) => command.run(),
         Command::Baseline(command) => command.run(),
     }

@@ -91,7 +91,21 @@ pub fn push_rule<'a>(
 ) -> Push {
     match push {
         false => Push::No,
-        true if allow_public || !is_private(set, cases) => Push::Anywhere,
+        true if allow_public || !is_private(set, cases) && !has_private_history(set) => {
+            Push::Anywhere
+        }
         true => Push::IfPrivate,
     }
+}
+
+/// Whether the commits still to be pushed hold a file that is gone from the set, and was no sample.
+fn has_private_history(set: &Set) -> bool {
+    let is_harmless = |path: &PathBuf| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_current = set.entries.iter().any(|entry| entry.path == *path);
+        is_current
+            || samples::has_name(&name)
+            || ["readme", "results", ".gitignore"].contains(&&*name.to_lowercase())
+    };
+    !git::unpushed_paths(&set.root).is_ok_and(|paths| paths.iter().all(is_harmless))
 }

@@ -70,7 +70,8 @@ impl Bill<'_> {
         rows.add("Set", set.root.display());
         if let Some((_, Standing { destination, concerns })) = live {
             let concerns = concerns.iter().filter(|concern| {
-                self.needs_private_remote || !matches!(concern, Concern::Public(..))
+                self.needs_private_remote
+                    || !matches!(concern, Concern::Public(_) | Concern::MaybePublic(_))
             });
             rows.add_all("Pushes to", destination).add_all("Note", concerns);
         }

@@ -92,6 +92,20 @@ fn a_set_of_only_samples_may_be_public() {
     assert!(!sandbox.exam(&[]).exits(2).stderr.contains("public"));
     let block = sandbox.recorded_exam(&[]);
     assert_eq!(sandbox.pushed("RESULTS.md"), block);
+
+    // A private case that came and went would still travel in the history.
+    sandbox.write_case("missed-secret", crate::support::case("missed-secret", "2026-02-01"));
+    for step in [
+        &["add", "-A"][..],
+        &["commit", "-qm", "In"],
+        &["rm", "-q", "*secret.md"],
+        &["commit", "-qm", "Out"],
+    ] {
+        sandbox.git(step);
+    }
+    let before = remote_tip(&sandbox);
+    sandbox.evals(&["record", "--run", &sandbox.marked_exam(&[])]).exits(3).says("--allow-public");
+    assert_eq!(remote_tip(&sandbox), before);
 }
 
 #[test]

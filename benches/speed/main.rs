@@ -1,0 +1,22 @@
+//! How fast the release binary is, through its command line. `docs/performance.md` tells how to run this.
+
+#![expect(clippy::print_stdout, reason = "the figures are what it is for")]
+
+mod commands;
+mod rivals;
+mod stopwatch;
+#[path = "../../tests/cli/support/mod.rs"]
+#[allow(unused_imports, reason = "the tests use the rest")]
+mod support;
+
+fn main() {
+    let asked: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, fn()); 2] = [("rivals", rivals::run), ("commands", commands::run)];
+    for (name, part) in parts {
+        if asked.is_empty() || asked.iter().any(|word| word == name) {
+            println!("\n## {name}\n");
+            part();
+        }
+    }
+}
