@@ -60,13 +60,7 @@ impl Sitting<'_> {
         let calls = async |interrupt: &Interrupt| {
             exam::call(run, &caller, timeout, interrupt, |notice| progress.show(notice)).await
         };
-        match Interrupt::during(calls)?? {
-            Ending::Finished => Ok(()),
-            Ending::Stopped(why) => bail!(why),
-            Ending::Interrupted => {
-                bail!(Halt(Exit::Interrupted, "the calls under way were ended".into()))
-            }
-        }
+        ensure_finished(Interrupt::during(calls)??)
     }
 
     /// The error for calls that ended early. A program still gets its JSON.
@@ -126,14 +120,29 @@ fn ask_to_record() -> Result<Decision> {
     }
 }
 
-/// Makes a candidate ready. The CLIs that this starts end with us, should we be interrupted.
 pub fn prepare(candidate: &Candidate, state: &Path) -> Result<Caller> {
+    make_ready(Caller::prepare(candidate, state))
+}
+
+/// Waits for what comes before any call. The CLIs that it starts end with us, should we be interrupted.
+pub fn make_ready<T>(preparation: impl Future<Output = Result<T>>) -> Result<T> {
     Interrupt::during(async |interrupt| {
         tokio::select! {
-            caller = Caller::prepare(candidate, state) => caller,
+            ready = preparation => ready,
             () = interrupt.raised() => bail!(Halt(Exit::Interrupted, "no call was made".into())),
         }
     })?
+}
+
+/// Calls that did not finish are an error.
+pub fn ensure_finished(ending: Ending) -> Result<()> {
+    match ending {
+        Ending::Finished => Ok(()),
+        Ending::Stopped(why) => bail!(why),
+        Ending::Interrupted => {
+            bail!(Halt(Exit::Interrupted, "the calls under way were ended".into()))
+        }
+    }
 }
 
 /// Opens a run to change it, after waiting our turn behind another short command.

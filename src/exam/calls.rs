@@ -42,7 +42,8 @@ pub async fn call(
                 Outcome::Reply(text) => Some(Review::read(text)),
                 _ => None,
             };
-            run.append(Event::Attempt { call: call.clone(), attempt: attempt.clone(), review })
+            run.append(Event::Attempt { call: call.clone(), attempt: attempt.clone(), review })?;
+            Ok(Vec::new())
         };
         ending = runner::schedule(jobs, width, interrupt, call, keep, notify).await;
     }

@@ -11,7 +11,7 @@ use super::event::{Event, Reached, Recording};
 use super::{Call, Plan};
 use crate::cases::Set;
 use crate::journal::Stored;
-use crate::runner::{ATTEMPTS, Attempt, Job, Outcome, Provenance, Spend};
+use crate::runner::{Attempt, Job, Provenance, Spend, Standing, excuse};
 use crate::score::{ItemId, Mark, Review};
 use crate::text;
 
@@ -41,14 +41,6 @@ pub struct Reply {
     pub round: usize,
 }
 
-/// How one call stands.
-#[derive(Debug)]
-pub(super) enum Standing {
-    Open { failures: usize },
-    FailedTwice(String),
-    Replied(Reply),
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Marked {
     pub mark: Mark,
@@ -70,7 +62,7 @@ pub struct Run {
     pub recording: Option<Recording>,
     pub reached: Option<Reached>,
     pub is_discarded: bool,
-    pub(super) calls: HashMap<Call, Standing>,
+    pub(super) calls: HashMap<Call, Standing<Reply>>,
     pub(super) marks: HashMap<ItemId, Marked>,
     round: usize,
     served_by: Option<Provenance>,
@@ -85,11 +77,7 @@ impl Run {
         let mut run = Self {
             id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             folder: folder.to_owned(),
-            calls: plan
-                .calls
-                .iter()
-                .map(|call| (call.clone(), Standing::Open { failures: 0 }))
-                .collect(),
+            calls: plan.calls.iter().map(|call| (call.clone(), Standing::default())).collect(),
             plan,
             spend: Spend::default(),
             provenance: Vec::new(),
@@ -115,7 +103,8 @@ impl Run {
             Event::Stopped(why) => self.stopped = Some(why),
             Event::RetryFailed => {
                 self.round += 1;
-                self.retried += self.reopen_failed();
+                self.retried +=
+                    self.calls.values_mut().map(Standing::reopen).filter(|&is| is).count();
             }
             Event::Marks { by_hand, in_bulk } => {
                 for (marks, is_bulk) in [(by_hand, false), (in_bulk, true)] {
@@ -139,48 +128,20 @@ impl Run {
     fn attempt(&mut self, call: &Call, attempt: Attempt, review: Option<Review>) {
         self.spend.add(&attempt);
         let Some(standing) = self.calls.get_mut(call) else { return };
-        let Standing::Open { failures } = *standing else { return };
-        match attempt.outcome {
-            Outcome::Reply(text) => {
-                let review = review.unwrap_or_else(|| Review::read(&text));
-                *standing = Standing::Replied(Reply {
-                    text,
-                    review,
-                    latency_ms: attempt.latency_ms,
-                    round: self.round,
-                });
-                let unseen =
-                    self.served_by.iter().filter(|served_by| !self.provenance.contains(served_by));
-                self.provenance.extend(unseen.cloned().collect::<Vec<_>>());
-            }
-            Outcome::Failed(why) if failures + 1 >= ATTEMPTS => {
-                *standing = Standing::FailedTwice(why.clone());
-                // When every call fails, the fault is not the candidate's, and nothing is scored.
-                if self.calls.values().all(|standing| matches!(standing, Standing::FailedTwice(_)))
-                {
-                    self.reopen_failed();
-                    self.stopped = Some(format!(
-                        "every call failed, so nothing is scored. The last said: {why}"
-                    ));
-                }
-            }
-            Outcome::Failed(_) => *standing = Standing::Open { failures: failures + 1 },
-            Outcome::RateLimited(_) | Outcome::Stop(_) => {}
+        standing.take(attempt.outcome, |text| {
+            let unseen = self.served_by.clone().filter(|by| !self.provenance.contains(by));
+            self.provenance.extend(unseen);
+            let review = review.unwrap_or_else(|| Review::read(&text));
+            Reply { text, review, latency_ms: attempt.latency_ms, round: self.round }
+        });
+        if standing.failure().is_some() {
+            self.stopped = excuse(self.calls.values_mut()).or(self.stopped.take());
         }
-    }
-
-    fn reopen_failed(&mut self) -> usize {
-        let failed =
-            self.calls.values_mut().filter(|standing| matches!(standing, Standing::FailedTwice(_)));
-        failed.map(|standing| *standing = Standing::Open { failures: 0 }).count()
     }
 
     /// The calls still to be made, in their shuffled order.
     pub fn open_calls(&self) -> impl Iterator<Item = Job<&Call>> {
-        self.plan.calls.iter().filter_map(|key| match self.calls[key] {
-            Standing::Open { failures } => Some(Job { key, failures }),
-            _ => None,
-        })
+        self.plan.calls.iter().filter_map(|key| self.calls[key].job(key))
     }
 
     pub fn finished_calls(&self) -> usize {
@@ -188,7 +149,7 @@ impl Run {
     }
 
     pub fn failed_calls(&self) -> usize {
-        self.calls.values().filter(|standing| matches!(standing, Standing::FailedTwice(_))).count()
+        self.calls.values().filter_map(Standing::failure).count()
     }
 
     pub fn state(&self) -> State {

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 use super::item::{AlarmItem, Answer, DefectItem, Item, Script};
-use super::run::{Run, Standing};
+use super::run::Run;
 use super::{Call, deposit};
 use crate::cases::{Case, Side};
 use crate::results::ArmResult;
+use crate::runner::Standing;
 use crate::score::{Arm, CaseTally, Comparison, ItemId, Mark, Score};
 use crate::text::count;
 

@@ -61,13 +61,14 @@ impl AsRef<Attempt> for Attempt {
 }
 
 /// Makes `call` for each job, in order and up to `width` at once, and has `keep` store every attempt.
+/// The jobs that `keep` returns follow from that attempt, and go before those that are waiting.
 /// `call` returns `None` only when it was interrupted.
 pub async fn schedule<K, T: AsRef<Attempt>>(
     jobs: impl IntoIterator<Item = Job<K>>,
     width: usize,
     interrupt: &Interrupt,
     call: impl AsyncFn(&K) -> Option<T>,
-    mut keep: impl FnMut(&K, &T) -> io::Result<()>,
+    mut keep: impl FnMut(&K, &T) -> io::Result<Vec<Job<K>>>,
     mut notify: impl FnMut(Notice),
 ) -> Ending
 where
@@ -131,7 +132,7 @@ where
             Outcome::Stop(why) => trouble = Some(why.clone()),
         }
         unsaved.push_back((key, done));
-        if let Err(error) = save(&mut unsaved, &mut keep) {
+        if let Err(error) = save(&mut unsaved, &mut keep, &mut queue) {
             trouble =
                 Some(format!("cannot write the run's journal: {error}; make room on its disk"));
         }
@@ -143,7 +144,7 @@ where
     notify(Notice::Running(0));
 
     let since = Instant::now();
-    while let Err(error) = save(&mut unsaved, &mut keep) {
+    while let Err(error) = save(&mut unsaved, &mut keep, &mut queue) {
         let is_full = matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
         if !is_full || interrupt.is_raised() || since.elapsed() >= PATIENCE {
             let lost = unsaved.len();
@@ -163,10 +164,11 @@ where
 
 fn save<K, T>(
     unsaved: &mut VecDeque<(K, T)>,
-    keep: &mut impl FnMut(&K, &T) -> io::Result<()>,
+    keep: &mut impl FnMut(&K, &T) -> io::Result<Vec<Job<K>>>,
+    queue: &mut VecDeque<Job<K>>,
 ) -> io::Result<()> {
     while let Some((key, done)) = unsaved.front() {
-        keep(key, done)?;
+        keep(key, done)?.into_iter().rev().for_each(|job| queue.push_front(job));
         unsaved.pop_front();
     }
     Ok(())
@@ -210,7 +212,7 @@ mod tests {
                 return Err(ErrorKind::StorageFull.into());
             }
             kept.push((job, attempt.outcome.clone()));
-            Ok(())
+            Ok(Vec::new())
         };
         let jobs = (0..jobs).map(|key| Job { key, failures: 0 });
         let ending =
@@ -241,6 +243,19 @@ mod tests {
         let seen = run((40, 8), script, |_| false).await;
         assert_eq!(seen.crowds[..12], [1, 2, 3, 4, 5, 6, 7, 8, 1, 2, 3, 4]);
         assert_eq!(seen.crowds[12..].iter().max(), Some(&8));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn the_jobs_that_follow_from_one_go_before_those_that_wait() {
+        let (job, mut order) = (|key| Job { key, failures: 0 }, Vec::new());
+        let attempt = Attempt { outcome: reply(), usage: Usage::default(), latency_ms: 0 };
+        let keep = |&key: &usize, _: &Attempt| {
+            order.push(key);
+            Ok(if key < 10 { vec![job(key * 10), job(key * 10 + 1)] } else { Vec::new() })
+        };
+        let (call, interrupt) = (async |_: &usize| Some(attempt.clone()), Interrupt::on_signals());
+        schedule([job(1), job(2)], 1, &interrupt.unwrap(), call, keep, |_| {}).await;
+        assert_eq!(order, [1, 10, 11, 2, 20, 21]);
     }
 
     #[tokio::test(start_paused = true)]

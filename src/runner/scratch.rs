@@ -7,6 +7,7 @@ use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::{NamedTempFile, TempDir};
@@ -38,6 +39,10 @@ impl Yard {
         let link = links.join(root.path().file_name().unwrap_or_default());
         symlink(root.path(), &link).with_context(|| format!("cannot create {}", link.display()))?;
         Ok(Self { root, link, lock })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.root.path()
     }
 
     pub fn scratch(&self) -> io::Result<Scratch> {
@@ -76,9 +81,39 @@ fn sweep(link: &Path) -> Result<()> {
 
 fn clear(root: &Path) -> io::Result<()> {
     for scratch in fs::read_dir(root)? {
-        return_login(&scratch?.path())?;
+        let scratch = scratch?.path();
+        if scratch.is_dir() && !is_held(&scratch) {
+            return_login(&scratch)?;
+            remove(&scratch)?;
+        }
     }
-    fs::remove_dir_all(root)
+    match fs::read_dir(root)?.flatten().any(|scratch| is_held(&scratch.path())) {
+        true => Err(io::ErrorKind::DirectoryNotEmpty.into()),
+        false => fs::remove_dir_all(root),
+    }
+}
+
+/// Removes a folder, although a program has made parts of it read-only, as Go does its module cache.
+fn remove(folder: &Path) -> io::Result<()> {
+    if fs::remove_dir_all(folder).is_ok() {
+        return Ok(());
+    }
+    let mut folders = vec![folder.to_owned()];
+    while let Some(folder) = folders.pop() {
+        if folder.symlink_metadata()?.is_dir() {
+            fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+            folders.extend(fs::read_dir(folder)?.flatten().map(|entry| entry.path()));
+        }
+    }
+    fs::remove_dir_all(folder)
+}
+
+/// The file that marks a folder as held, and for how long it does.
+const HELD: (&str, Duration) = (".held", Duration::from_secs(7 * 24 * 3600));
+
+fn is_held(scratch: &Path) -> bool {
+    let since = scratch.join(HELD.0).metadata().and_then(|mark| mark.modified());
+    since.is_ok_and(|since| since.elapsed().unwrap_or_default() < HELD.1)
 }
 
 /// One call's folder.
@@ -91,6 +126,23 @@ const BORROWER: &str = ".login-at";
 impl Scratch {
     pub fn path(&self) -> &Path {
         &self.0
+    }
+
+    /// Spares the folder for a week, whatever becomes of this process: it holds work that was paid for.
+    pub fn hold(&self) -> io::Result<()> {
+        File::create(self.0.join(HELD.0)).map(drop)
+    }
+
+    /// The folder at `path`, if it is still held, and ours.
+    pub fn held(path: &Path) -> Option<Self> {
+        let user = rustix::process::geteuid().as_raw();
+        let is_ours = path.symlink_metadata().is_ok_and(|it| it.is_dir() && it.uid() == user);
+        (is_ours && is_held(path)).then(|| Self(path.to_owned()))
+    }
+
+    /// Removes the folder, held or not.
+    pub fn release(self) {
+        let _ = fs::remove_file(self.0.join(HELD.0));
     }
 
     pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
@@ -120,8 +172,8 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // Most folders are still empty. One whose login could not be returned is left for the yard.
-        if fs::remove_dir(&self.0).is_err() && return_login(&self.0).is_ok() {
-            let _ = fs::remove_dir_all(&self.0);
+        if fs::remove_dir(&self.0).is_err() && !is_held(&self.0) && return_login(&self.0).is_ok() {
+            let _ = remove(&self.0);
         }
     }
 }
@@ -181,6 +233,22 @@ mod tests {
             assert_eq!(fs::read_to_string(login).unwrap(), kept);
             assert!(!path.exists());
         }
+    }
+
+    #[test]
+    fn a_held_folder_outlives_its_yard_until_it_is_released() {
+        let (state, _, yard, other) = borrowed();
+        let held = yard.scratch().unwrap();
+        held.hold().unwrap();
+        let [root, path] = [yard.path(), held.path()].map(Path::to_owned);
+        drop((held, other, yard));
+        drop(Yard::open(state.path()).unwrap());
+        assert_eq!(fs::read_dir(&root).unwrap().count(), 2, "the lock and the held folder");
+
+        Scratch::held(&path).unwrap().release();
+        assert!(Scratch::held(&path).is_none());
+        drop(Yard::open(state.path()).unwrap());
+        assert!(!root.exists());
     }
 
     #[test]
