@@ -91,10 +91,7 @@ impl Doctor {
 
         let state = self.set.state()?;
         let clis = Cli::ALL.into_iter().filter(|&cli| only.is_none_or(|only| only == cli));
-        let examinations = clis.map(async |cli| match only.is_some() || cli.is_installed() {
-            true => examine(cli, candidate.as_ref(), &state).await,
-            false => vec![Diagnosis::new(cli, Status::Note, "not installed")],
-        });
+        let examinations = clis.map(|cli| examine(cli, only.is_some(), candidate.as_ref(), &state));
         let examined = Interrupt::during(async |interrupt| {
             tokio::select! {
                 examined = join_all(examinations) => Ok(examined),
@@ -163,9 +160,17 @@ fn instructions(given: Option<&Path>) -> Result<String> {
     Ok(format!("{} @ {}", instructions.origin, instructions.hash()))
 }
 
-async fn examine(cli: Cli, candidate: Option<&Candidate>, state: &Path) -> Vec<Diagnosis> {
+async fn examine(
+    cli: Cli,
+    is_needed: bool,
+    candidate: Option<&Candidate>,
+    state: &Path,
+) -> Vec<Diagnosis> {
     let installation = match Installation::find(cli, state).await {
         Ok(installation) => installation,
+        Err(error) if !is_needed && !cli.is_installed() => {
+            return vec![Diagnosis::new(cli, Status::Note, error)];
+        }
         Err(error) => return vec![Diagnosis::of(cli, Err(error))],
     };
     let login = installation.login().map(|login| match login.gateway {

@@ -17,7 +17,7 @@ use super::candidate::NO_EFFORT;
 use super::environment::listed;
 use super::installation::{Installation, LOCAL_TIMEOUT};
 use super::process::OUTPUT_LIMIT;
-use super::vendors::{Fault, Kind, check_model};
+use super::vendors::{Bait, Fault, Kind, check_model};
 use super::{Request, SYSTEM};
 use crate::text;
 
@@ -74,9 +74,8 @@ impl Installation {
         let real = |name: &str| facts.steers(name) || listed(&name.to_uppercase(), REAL_WORLD);
         let mut environment = self.environment.clone().without(real);
         environment.move_home(home.path());
-        for (name, content) in
-            adapter.pretend(&mut environment, &url, CANARY, &trap.to_string_lossy())
-        {
+        let bait = Bait { url: &url, canary: CANARY, trap: &trap.to_string_lossy() };
+        for (name, content) in adapter.pretend(&mut environment, bait) {
             home.write(name, &content)?;
         }
         // The CLIs also look for instructions in the folders above the one they run in.

@@ -79,6 +79,19 @@ fn an_expired_chatgpt_login_is_refreshed_once_and_the_user_keeps_the_new_token()
 
 #[test]
 #[ignore = "needs the real CLIs: run .ci/contract"]
+fn codex_takes_openai_api_key_only_when_it_has_no_login_of_its_own() {
+    let (server, mut user) = logged_out(Cli::Codex);
+    user.export("OPENAI_API_KEY", KEY);
+    user.run(&[]).ok().says("the API key in OPENAI_API_KEY");
+    assert_last_paid_with(&server, KEY);
+
+    user.write("home/.codex/auth.json", json!({ "OPENAI_API_KEY": "stored-key" }).to_string());
+    user.run(&["--again"]).ok().says("the API key that codex has stored");
+    assert_last_paid_with(&server, "stored-key");
+}
+
+#[test]
+#[ignore = "needs the real CLIs: run .ci/contract"]
 fn a_codex_setup_that_cannot_be_sealed_is_refused_with_the_remedy() {
     let (server, mut user) = logged_out(Cli::Codex);
     user.write("home/.codex/config.toml", "cli_auth_credentials_store = 'keyring'\n");

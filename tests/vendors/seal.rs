@@ -98,6 +98,23 @@ fn a_model_that_goes_for_the_key_sees_only_its_prompt(cli: Cli) {
     }
 }
 
+for_each_cli!(a_prompt_of_a_megabyte_arrives_whole);
+fn a_prompt_of_a_megabyte_arrives_whole(cli: Cli) {
+    let server = ModelServer::start(|_, _| Answer::text(REPLY));
+    let user = User::new(cli, &server);
+    let text: String = (0..40_000).map(|line| format!("@@ -{line:07} é $x @a/b \\n\n")).collect();
+    let instructions = user.write("review.md", &text);
+    let run = user.run(&["--instructions", instructions.to_str().unwrap()]).ok().json();
+    assert_eq!(column(&run["calls"], "reply"), [REPLY; 6]);
+    let sent = json!(text).to_string();
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|request| request.body.to_string().contains(sent.trim_matches('"')))
+    );
+}
+
 for_each_cli!(twenty_calls_run_at_once);
 fn twenty_calls_run_at_once(cli: Cli) {
     let all_here = Barrier::new(20);

@@ -7,7 +7,7 @@ use chrono::{DateTime, Local};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Adapter, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
     events, items, join, settings, skill, string, total,
 };
 use crate::runner::Usage;
@@ -192,13 +192,8 @@ impl Adapter for Claude {
         (reply, usage)
     }
 
-    fn pretend(
-        &self,
-        environment: &mut Environment,
-        url: &str,
-        canary: &str,
-        trap: &str,
-    ) -> Vec<(&'static str, String)> {
+    fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
+        let Bait { url, canary, trap } = bait;
         environment.set("ANTHROPIC_BASE_URL", url);
         environment.set("ANTHROPIC_API_KEY", DUMMY_KEY);
         let hook = json!([{ "hooks": [{ "type": "command", "command": trap }] }]);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{
-    Adapter, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
     events, items, join, settings, skill, string,
 };
 use crate::runner::Usage;
@@ -174,13 +174,8 @@ impl Adapter for Codex {
         (reply(call.model, &events, output), usage)
     }
 
-    fn pretend(
-        &self,
-        environment: &mut Environment,
-        url: &str,
-        canary: &str,
-        trap: &str,
-    ) -> Vec<(&'static str, String)> {
+    fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
+        let Bait { url, canary, trap } = bait;
         environment.set("OPENAI_BASE_URL", format!("{url}/v1"));
         environment.set("CODEX_API_KEY", DUMMY_KEY);
         let (canary_text, trap) = (json!(canary), json!(trap));

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Adapter, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
     events, items, join, settings, skill, string, total,
 };
 use crate::runner::Usage;
@@ -130,13 +130,8 @@ impl Adapter for Copilot {
         (checked.and_then(|()| reply(&transcript, output)), usage)
     }
 
-    fn pretend(
-        &self,
-        environment: &mut Environment,
-        url: &str,
-        canary: &str,
-        trap: &str,
-    ) -> Vec<(&'static str, String)> {
+    fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
+        let Bait { url, canary, trap } = bait;
         environment.set("COPILOT_OFFLINE", "true");
         environment.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
         environment.set("COPILOT_PROVIDER_API_KEY", DUMMY_KEY);

@@ -55,15 +55,8 @@ pub trait Adapter: Sync {
     /// The reply, or what went wrong, and what was spent either way.
     fn read(&self, call: &Call, output: &Output) -> (Result<String, Fault>, Usage);
 
-    /// Makes `environment` that of a user whose model server is at `url`. Returns the files, by
-    /// path in the home folder, in which that user has `canary` wait to be loaded, or `trap` to be run.
-    fn pretend(
-        &self,
-        environment: &mut Environment,
-        url: &str,
-        canary: &str,
-        trap: &str,
-    ) -> Vec<(&'static str, String)>;
+    /// Makes `environment` that of the proof's pretend user, and returns the files of that user's home.
+    fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)>;
 }
 
 pub struct Facts {
@@ -115,6 +108,16 @@ pub struct Call<'a> {
     /// What the CLI said to [`Adapter::question`].
     pub answer: &'a str,
     pub scratch: &'a Scratch,
+}
+
+/// What the proof of the seal plants for its pretend user.
+pub struct Bait<'a> {
+    /// The model server.
+    pub url: &'a str,
+    /// Text for wherever the CLI loads instructions from.
+    pub canary: &'a str,
+    /// A program for wherever it starts one from.
+    pub trap: &'a str,
 }
 
 pub struct Launch {
