@@ -20,20 +20,41 @@ pub fn coloured(line: &Line, text: String) -> StyledObject<String> {
     }
 }
 
+/// One of a case's diffs. The planted one is set against its twin.
+pub struct Contrast<'a> {
+    pub lines: Vec<Line<'a>>,
+    pub twin: Vec<Line<'a>>,
+    /// The positions in `lines` of the changes that the twin does not make.
+    pub planted: Vec<usize>,
+    /// The positions in `twin` of the changes that it makes instead.
+    pub fixes: Vec<usize>,
+}
+
+impl<'a> Contrast<'a> {
+    pub fn new(case: &'a Case, side: Side) -> Self {
+        let read = |side| case.paper(side).map(|paper| diff::lines(paper.diff));
+        let lines = read(side).unwrap_or_default();
+        let Some(twin) = (side == Side::Planted).then(|| read(Side::Clean)).flatten() else {
+            return Self { lines, twin: Vec::new(), planted: Vec::new(), fixes: Vec::new() };
+        };
+        let (planted, fixes) =
+            (diff::changes_beyond(&lines, &twin), diff::changes_beyond(&twin, &lines));
+        Self { lines, twin, planted, fixes }
+    }
+
+    /// The position of the line that `about` most likely means.
+    pub fn focus(&self, about: &str) -> Option<usize> {
+        let Self { lines, planted, .. } = self;
+        let changes = || (0..lines.len()).filter(|&at| lines[at].is_change()).collect();
+        likeliest(lines, if planted.is_empty() { changes() } else { planted.clone() }, about)
+    }
+}
+
 /// The lines within `reach` of the one that `about` most likely means, then what the twin has instead.
 pub fn excerpt(case: &Case, side: Side, about: &str, reach: usize, width: usize) -> Vec<String> {
-    let lines = case.paper(side).map(|paper| diff::lines(paper.diff)).unwrap_or_default();
-    let twin = case
-        .paper(Side::Clean)
-        .filter(|_| side == Side::Planted)
-        .map(|paper| diff::lines(paper.diff));
-    let planted = twin.as_ref().map(|twin| diff::changes_beyond(&lines, twin)).unwrap_or_default();
-    let changes = || (0..lines.len()).filter(|&at| lines[at].is_change()).collect();
-    let Some(focus) =
-        likeliest(&lines, if planted.is_empty() { changes() } else { planted.clone() }, about)
-    else {
-        return Vec::new();
-    };
+    let contrast = Contrast::new(case, side);
+    let Some(focus) = contrast.focus(about) else { return Vec::new() };
+    let Contrast { lines, twin, planted, fixes } = contrast;
 
     let row = |gutter: &str, line: &Line| {
         let code = console::truncate_str(&text::inert(line.text), width.saturating_sub(8), "…")
@@ -54,12 +75,10 @@ pub fn excerpt(case: &Case, side: Side, about: &str, reach: usize, width: usize)
             _ => {}
         }
     }
-    if let Some(twin) = &twin {
-        let fixes = diff::changes_beyond(twin, &lines).into_iter().map(|at| &twin[at]);
-        let near = fixes
-            .filter(|fix| fix.path == path && fix.number.abs_diff(lines[focus].number) <= reach);
-        rows.extend(near.take(2).map(|fix| row("twin", fix)));
-    }
+    let is_near =
+        |fix: &&Line| fix.path == path && fix.number.abs_diff(lines[focus].number) <= reach;
+    let near = fixes.into_iter().map(|at| &twin[at]).filter(is_near);
+    rows.extend(near.take(2).map(|fix| row("twin", fix)));
     rows
 }
 

@@ -47,6 +47,15 @@ pub(super) fn alarm_text(alarm: &AlarmItem) -> String {
     }
 }
 
+/// An alarm's mark, or else what is suggested for it.
+pub(super) fn alarm_standing(alarm: &AlarmItem) -> String {
+    match (alarm.mark, alarm.deposited_as) {
+        (Some(mark), _) => alarm_mark(mark).to_owned(),
+        (None, Some(case)) => format!("suggested real, as in {case}"),
+        (None, None) => "open".into(),
+    }
+}
+
 pub(super) fn alarm_mark(mark: Mark) -> &'static str {
     match mark {
         Mark::False => "false",

@@ -10,6 +10,7 @@ pub mod json;
 pub mod marking;
 mod progress;
 pub mod prompts;
+pub mod report;
 mod rows;
 pub mod run;
 pub mod runs;

@@ -1,7 +1,6 @@
 //! A run as `run`, `resume` and `show` print it: the table, then its scores or what is still open.
 
-use super::table::Table;
-use super::{Rows, item};
+use super::{Rows, item, table};
 use crate::exam::{Answer, Reached, Run, Scored, Sheet, State};
 use crate::journal::Journal;
 use crate::results::ArmResult;
@@ -15,11 +14,11 @@ pub fn report(run: &Run) -> String {
     }
     let sheet = run.sheet();
     let scored = sheet.scored();
-    let table = Table::new(&sheet, scored.is_some()).grid();
+    let table = table::grid(&sheet, scored.is_some());
     let mut rows = Rows::default();
     match &scored {
         Some(scored) => scores(&mut rows, run, scored),
-        None => suggestions(&mut rows, &sheet),
+        None => _ = rows.add("Open", open_marks(&sheet)).add("Cost", &run.spend),
     }
     let parts = [format!("{heading}\n{table}"), remarks(&sheet).to_string(), rows.to_string()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
@@ -27,25 +26,23 @@ pub fn report(run: &Run) -> String {
 
 fn progress(run: &Run) -> Rows {
     let mut rows = Rows::default();
-    let going =
-        if Journal::is_busy(&run.folder) { "the rest are under way" } else { "none is running" };
-    rows.add(
-        "Calls",
-        format!("{} of {} finished; {going}", run.finished_calls(), run.plan.calls.len()),
-    );
+    rows.add("Calls", calls_so_far(run));
     rows.add("Cost so far", &run.spend).add_all("Stopped", &run.stopped);
     rows
+}
+
+/// "3 of 20 finished; none is running"
+pub(super) fn calls_so_far(run: &Run) -> String {
+    let going =
+        if Journal::is_busy(&run.folder) { "the rest are under way" } else { "none is running" };
+    format!("{} of {} finished; {going}", run.finished_calls(), run.plan.calls.len())
 }
 
 /// The alarms in their own words, and why calls failed.
 fn remarks(sheet: &Sheet) -> Rows {
     let mut rows = Rows::default();
     for alarm in &sheet.alarms {
-        let mark = match (alarm.mark, alarm.deposited_as) {
-            (Some(mark), _) => item::alarm_mark(mark).to_owned(),
-            (None, Some(case)) => format!("suggested real, as in {case}"),
-            (None, None) => "open".into(),
-        };
+        let mark = item::alarm_standing(alarm);
         rows.add(
             alarm.id,
             format!(
@@ -65,18 +62,15 @@ fn remarks(sheet: &Sheet) -> Rows {
     rows
 }
 
-fn suggestions(rows: &mut Rows, sheet: &Sheet) {
-    let open = sheet.defects.iter().filter(|item| item.mark.is_none()).count();
+/// "2 defects and 1 alarm. A suggestion is …"
+pub(super) fn open_marks(sheet: &Sheet) -> String {
+    let defects = sheet.defects.iter().filter(|item| item.mark.is_none()).count();
     let alarms = sheet.alarms.iter().filter(|item| item.mark.is_none()).count();
-    rows.add(
-        "Open",
-        format!(
-            "{} and {}. A suggestion is not a mark, and only marks score.",
-            count(open, "defect"),
-            count(alarms, "alarm")
-        ),
-    );
-    rows.add("Cost", &sheet.run.spend);
+    format!(
+        "{} and {}. A suggestion is not a mark, and only marks score.",
+        count(defects, "defect"),
+        count(alarms, "alarm")
+    )
 }
 
 fn scores(rows: &mut Rows, run: &Run, Scored { arms, comparison, outcome }: &Scored) {

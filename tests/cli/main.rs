@@ -12,6 +12,7 @@ mod preflight;
 mod properties;
 mod record;
 mod remotes;
+mod report;
 mod resume;
 mod sitting;
 mod support;

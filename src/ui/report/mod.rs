@@ -1,0 +1,12 @@
+//! HTML reports: single files that need no network and no script.
+//!
+//! `page`, `chart` and `listing`, with `layout.html` and `style.css`, know nothing of the exam.
+
+mod case;
+mod chart;
+mod diff;
+mod history;
+mod listing;
+pub mod page;
+pub mod run;
+mod verdict;
