@@ -52,7 +52,7 @@ fn the_page_gives_the_verdict_then_the_table_then_each_case_with_its_marked_line
     for part in [
         "1 defect missed, 1 false alarm; the bar is not met.",
         "Recorded verdict: “Not &#60;yet&#62;.”",
-        "Recall 2/3 0.208 to 0.939 (95%, n = 3 cases) missed 1/1 · seeded 1/2",
+        "Recall 2/3 0.208 to 0.939 (95%, n = 3 cases) missed cases 1/1 · seeded 1/2",
         "False alarms 1 on 3 clean diffs",
         "Cost price unknown tokens unknown Latency median",
         "comparison is strict A1 false seeded-c",
@@ -73,6 +73,19 @@ fn the_page_gives_the_verdict_then_the_table_then_each_case_with_its_marked_line
         ]
     );
     assert!(!html.contains(sandbox.path("").to_str().unwrap()), "it names a path");
+}
+
+#[test]
+fn a_case_with_no_twin_has_its_mark_called_a_guess_and_its_context_reflowed() {
+    let sandbox = Sandbox::new();
+    let whole = case("seeded-c", "2026-01-03").replace("is free", "is\nfree:\n1. one\n   more\n2.");
+    let (twin, key) = (whole.find("As shipped").unwrap(), whole.find("## Must").unwrap());
+    sandbox.write_case("seeded-c", format!("{}none\n\n{}", &whole[..twin], &whole[key..]));
+    sandbox.marked_exam(&[]);
+    let html = page(&sandbox);
+    assert!(html.contains("Shipping is free:\n1. one more\n2. from 50 upward."));
+    assert_holds(&html, "There is no clean twin, so the mark is a guess");
+    assert_eq!(highlights(&html).iter().filter(|line| line.starts_with("likeliest")).count(), 1);
 }
 
 #[test]
@@ -146,6 +159,7 @@ fn an_ab_tells_its_arms_and_scores_only_once_the_marks_are_in() {
         "parent 0 of 3: not named",
         "better on 3 cases and worse on 0. Were both instructions equally good, 25% of runs",
         "Gained missed-a, seeded-b, seeded-c Lost none",
+        "TITLE of a head named parent 3 defects missed",
         "parent Trial 3",
         "This run is not in it",
     ] {

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 
+use pulldown_cmark::{Event, Parser};
+
 use super::diff::Diff;
-use super::listing::{Listing, Row};
+use super::listing::{Listing, REACH, Row};
 use crate::cases::{Case, Side};
 use crate::exam::{AlarmItem, Answer, Call, DefectItem};
 use crate::runner;
 use crate::score::{Arm, Bar, Fate, Mark};
 use crate::ui::item;
-use crate::ui::table::{OfCase, Table, Tone};
+use crate::ui::table::{Entry, OfCase, Table, Tone};
 
 /// With more replies than this to one diff, only the first starts open.
 const OPEN_REPLIES: usize = 2;
@@ -19,9 +21,8 @@ pub struct Opened<'a> {
     pub diff: Diff<'a>,
     /// Under a heading for each diff.
     pub replies: Vec<(&'static str, Vec<Reply<'a>>)>,
-    pub tone: Tone,
-    /// Such as "1 defect missed, 1 false alarm".
-    pub gist: String,
+    /// For each arm that may be told, or else for all: such as "1 defect missed, 1 false alarm".
+    pub gists: Vec<Entry>,
 }
 
 pub struct Reply<'a> {
@@ -75,10 +76,23 @@ impl<'a> Opened<'a> {
             };
             replies.push((heading, to_diff));
         }
-        let notes = replies.iter().flat_map(|(_, replies)| replies).flat_map(|reply| &reply.notes);
-        let tone = notes.map(|note| note.tone).max().unwrap_or_default();
-        let gist = gist(of_case, tone);
-        Self { case: of_case.case, diff: Diff::new(of_case.case), replies, tone, gist }
+        let mut arms: Vec<_> = replies[0].1.iter().map(|reply| reply.arm).collect();
+        arms.dedup();
+        let gist = |arm| if table.is_some() { gist(of_case, arm) } else { progress(of_case) };
+        let gists = arms.into_iter().map(gist).collect();
+        Self { case: of_case.case, diff: Diff::new(of_case.case), replies, gists }
+    }
+
+    /// The context with its paragraphs' lines joined, so that they wrap to the page.
+    pub fn context(&self) -> String {
+        let (context, mut flowed, mut taken) = (&self.case.context, String::new(), 0);
+        for (event, at) in Parser::new(context).into_offset_iter() {
+            if event == Event::SoftBreak {
+                flowed.extend([context[taken..at.start].trim_start(), " "]);
+                taken = at.end;
+            }
+        }
+        flowed + context[taken..].trim_start()
     }
 }
 
@@ -104,8 +118,8 @@ fn highlighted<'a>(reply: &'a str, notes: &[Note]) -> Listing<'a> {
         }
     }
     // A reply opens with its gist, and closes with its findings.
-    rows.iter_mut().take(1).for_each(|first| first.is_kept = true);
-    rows.iter_mut().rev().take(1).for_each(|last| last.is_kept = true);
+    rows.iter_mut().take(REACH).for_each(|row| row.is_kept = true);
+    rows.iter_mut().rev().take(REACH).for_each(|row| row.is_kept = true);
     Listing::new(rows)
 }
 
@@ -144,22 +158,28 @@ fn twin_note(answer: Answer) -> Note {
     Note { tone: Tone::good_if(is_reviewed), words: words.into(), line: None }
 }
 
-fn gist(OfCase { answers, defects, alarms, .. }: &OfCase, tone: Tone) -> String {
-    let bar = || Bar {
-        misses: defects.iter().filter(|item| Tone::of_defect(item) == Tone::Bad).count(),
-        false_alarms: alarms.iter().filter(|item| Tone::of_alarm(item) == Tone::Bad).count(),
-        not_reviewed: (answers.iter())
-            .filter(|(call, answer)| call.diff == Side::Clean && answer.script().is_none())
-            .count(),
-        ..Default::default()
-    };
-    match tone {
-        Tone::Good => "named".into(),
-        Tone::Bad => bar().faults().join(", "),
-        Tone::Open => "to be marked".into(),
-        Tone::Plain => {
-            let finished = answers.iter().filter(|(_, answer)| !matches!(answer, Answer::Awaited));
-            format!("{} of {} calls finished", finished.count(), answers.len())
-        }
+fn gist(OfCase { answers, defects, alarms, .. }: &OfCase, arm: Option<Arm>) -> Entry {
+    let is_here = |call: &Call| arm.is_none_or(|arm| arm == call.arm);
+    let defects = defects.iter().filter(|item| is_here(item.call)).map(Tone::of_defect);
+    let alarms = alarms.iter().filter(|item| is_here(item.call)).map(|item| Tone::of_alarm(item));
+    if defects.clone().chain(alarms.clone()).any(|tone| tone == Tone::Open) {
+        return Entry { arm, tone: Tone::Open, text: "to be marked".into() };
     }
+    let twins = answers.iter().filter(|(call, _)| is_here(call) && call.diff == Side::Clean);
+    let bar = Bar {
+        misses: defects.filter(|&tone| tone == Tone::Bad).count(),
+        false_alarms: alarms.filter(|&tone| tone == Tone::Bad).count(),
+        not_reviewed: twins.filter(|(_, answer)| answer.script().is_none()).count(),
+        ..Bar::default()
+    };
+    match bar.faults().as_slice() {
+        [] => Entry { arm, tone: Tone::Good, text: "named".into() },
+        faults => Entry { arm, tone: Tone::Bad, text: faults.join(", ") },
+    }
+}
+
+fn progress(OfCase { answers, .. }: &OfCase) -> Entry {
+    let finished = answers.iter().filter(|(_, answer)| !matches!(answer, Answer::Awaited));
+    let text = format!("{} of {} calls finished", finished.count(), answers.len());
+    Entry { arm: None, tone: Tone::Plain, text }
 }

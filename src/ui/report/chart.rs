@@ -121,7 +121,8 @@ impl Chart {
 
     fn panel<'a>(&self, at: usize, measure: &'a Measure) -> Panel<'a> {
         let values = || self.points.iter().filter_map(|point| point.readings[at].value);
-        let top = if measure.is_share { 1.0 } else { values().fold(1.0, f64::max).ceil() };
+        let halves = (values().fold(0.5, f64::max) * 2.0).ceil();
+        let top = if measure.is_share { 1.0 } else { halves / 2.0 };
         let y = |value: f64| PLOT.end - (PLOT.end - PLOT.start) * (value / top).min(1.0);
         let figure = |value: f64| match measure.is_share {
             true => format!("{:.0}%", value * 100.0),
@@ -206,7 +207,9 @@ impl Chart {
         let is_current = |column: &Range<usize>| self.points[column.start].is_current;
         let first = self.columns.iter().position(is_current)?;
         let count = self.columns[first..].iter().take_while(|column| is_current(column)).count();
-        Some((self.across(first as f64), self.across(count as f64)))
+        let (centre, span) = (self.across(first as f64 + 0.5), self.across(count as f64 - 1.0));
+        let margin = self.across(0.5).min(5.0);
+        Some((centre - margin, span + 2.0 * margin))
     }
 
     /// Where the band's label stands and how it is anchored, so that it stays on the chart.
@@ -248,7 +251,7 @@ mod tests {
             drawn,
             [(12.5, 142.0, None), (62.5, 82.0, None), (87.5, 22.0, Some((112.0, 22.0)))]
         );
-        assert_eq!((lines, chart.band()), (vec![(0, 1), (1, 2)], Some((75.0, 25.0))));
+        assert_eq!((lines, chart.band()), (vec![(0, 1), (1, 2)], Some((82.5, 10.0))));
     }
 
     #[test]

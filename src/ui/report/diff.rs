@@ -45,7 +45,7 @@ impl<'a> Diff<'a> {
             merged.extend(instead.remove(&Some(at)).into_iter().flatten());
         }
         merged.extend(instead.remove(&None).into_iter().flatten());
-        let key = "Lines marked “planted” are only in this diff; those marked “twin” are only in its clean twin.";
+        let key = "“Planted” lines are only in this diff, and “twin” lines only in its clean twin.";
         Self { listing: Listing::new(merged), key, whole_twin: None }
     }
 }
@@ -99,7 +99,8 @@ fn row<'a>(line: &Line<'a>) -> Row<'a> {
         Role::Added => ("add", Some(line.number)),
         Role::Removed => ("del", None),
     };
-    Row { class, number, text: line.text, ..Row::default() }
+    // File names stay in view, so that a line below a fold can be placed.
+    Row { class, number, text: line.text, tag: String::new(), is_kept: line.role == Role::Header }
 }
 
 #[cfg(test)]

@@ -2,10 +2,12 @@
 
 use askama::Template;
 
-/// Lines that stay in view on each side of a telling one.
-const REACH: usize = 10;
+/// Lines that stay in view on each side of a tagged one.
+pub const REACH: usize = 10;
 /// A fold takes a row itself, so shorter stretches stay open.
 const SHORTEST_FOLD: usize = 12;
+/// Past this, a fold's lines are not numbered one by one: an element for each stalls a browser.
+const LONGEST_NUMBERED_FOLD: usize = 500;
 
 #[derive(Clone, Default)]
 pub struct Row<'a> {
@@ -15,7 +17,7 @@ pub struct Row<'a> {
     pub text: &'a str,
     /// A row with a tag is highlighted, and never folded away.
     pub tag: String,
-    /// Keeps it in view without a tag.
+    /// Keeps it in view without a tag, but not its neighbours.
     pub is_kept: bool,
 }
 
@@ -32,9 +34,8 @@ struct Stretch<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(mut rows: Vec<Row<'a>>) -> Self {
-        let mut is_in_view = vec![false; rows.len()];
-        for (at, _) in rows.iter().enumerate().filter(|(_, row)| row.is_kept || !row.tag.is_empty())
-        {
+        let mut is_in_view: Vec<bool> = rows.iter().map(|row| row.is_kept).collect();
+        for (at, _) in rows.iter().enumerate().filter(|(_, row)| !row.tag.is_empty()) {
             is_in_view[at.saturating_sub(REACH)..rows.len().min(at + REACH + 1)].fill(true);
         }
         let mut rows = rows.drain(..);
@@ -43,6 +44,14 @@ impl<'a> Listing<'a> {
             rows: rows.by_ref().take(stretch.len()).collect(),
         });
         Self { stretches: stretches.collect() }
+    }
+}
+
+impl<'a> Stretch<'a> {
+    /// The rows that share each element.
+    fn paragraphs(&self) -> impl Iterator<Item = &[Row<'a>]> {
+        let is_long = self.is_folded && self.rows.len() > LONGEST_NUMBERED_FOLD;
+        self.rows.chunk_by(move |a, b| is_long && a.class == b.class)
     }
 }
 
@@ -57,6 +66,14 @@ mod tests {
         rows[99].is_kept = true;
         let stretches = Listing::new(rows).stretches;
         let shape: Vec<_> = stretches.iter().map(|s| (s.is_folded, s.rows.len())).collect();
-        assert_eq!(shape, [(false, 5), (false, 21), (true, 63), (false, 11)]);
+        assert_eq!(shape, [(false, 5), (false, 21), (true, 73), (false, 1)]);
+    }
+
+    #[test]
+    fn a_very_long_fold_keeps_its_lines_and_colours_in_few_elements() {
+        let row = |class, text| vec![Row { class, text, ..Row::default() }; 400];
+        let html = Listing::new([row("add", "+new"), row("del", "-old")].concat()).to_string();
+        let counts = ["<p", "+new", "\n+new", "-old"].map(|part| html.matches(part).count());
+        assert_eq!(counts, [2, 400, 399, 400]);
     }
 }

@@ -16,7 +16,7 @@ use crate::text::count;
 use crate::ui::table::{Group, OfCase, Table};
 
 /// The most characters of a finding in the table. The reply has them all.
-const EXCERPT: usize = 240;
+const EXCERPT: usize = 200;
 
 #[derive(Template)]
 #[template(config = "src/ui/report/askama.toml", path = "run.html")]

@@ -41,6 +41,8 @@ impl Verdict {
                     "Head against parent: recall {}, false alarms {}.",
                     recall.conclusion, false_alarms.conclusion
                 );
+                // No line may end inside "p = 0.031".
+                let headline = headline.replace(" = ", "\u{a0}=\u{a0}");
                 (changes[0].tone().max(changes[1].tone()), headline, vec![outcome.clone()])
             }
             // A top-up without a fault does not settle the bar.
