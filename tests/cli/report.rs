@@ -89,6 +89,20 @@ fn a_case_with_no_twin_has_its_mark_called_a_guess_and_its_context_reflowed() {
 }
 
 #[test]
+fn a_twin_that_only_reorders_lines_is_shown_whole() {
+    let sandbox = Sandbox::new();
+    let swapped = case("seeded-c", "2026-01-03").replace(
+        "+    if total >= 50:\n+        return 0",
+        "+        return 0\n+    if total > 50:",
+    );
+    sandbox.write_case("seeded-c", swapped);
+    sandbox.marked_exam(&[]);
+    let html = page(&sandbox);
+    assert_holds(&html, "the same lines in another order");
+    assert_holds(&words(&html), "+ return 0 + if total &#62; 50: + return 5");
+}
+
+#[test]
 fn the_page_is_private_and_replaces_only_a_report() {
     let sandbox = Sandbox::new();
     let id = sandbox.marked_exam(&[]);
