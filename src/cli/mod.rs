@@ -1,12 +1,14 @@
 //! The command line: one file a command, and the one place that prints a failure.
 
 mod args;
+mod case;
 mod check;
 mod compare;
 mod demo;
 mod discard;
 mod doctor;
 mod exit;
+mod init;
 mod list;
 mod manual;
 mod mark;
@@ -54,6 +56,9 @@ enum Command {
     Compare(compare::Compare),
     Check(check::Check),
     Doctor(doctor::Doctor),
+    Init(init::Init),
+    #[command(subcommand)]
+    Case(case::Command),
     Demo(demo::Demo),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -87,6 +92,8 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Compare(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Doctor(command) => command.run(),
+        Command::Init(command) => command.run(),
+        Command::Case(command) => command.run(),
         Command::Demo(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),

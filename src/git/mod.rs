@@ -22,6 +22,7 @@ mod merge;
 mod privacy;
 mod publish;
 mod repo;
+pub mod source;
 mod standing;
 mod transport;
 mod turn;

@@ -3,11 +3,13 @@
 pub mod bill;
 pub mod cases;
 pub mod check;
+pub mod editor;
 mod grid;
 mod hunk;
 pub mod item;
 pub mod json;
 pub mod marking;
+pub mod preview;
 mod progress;
 pub mod prompts;
 pub mod report;

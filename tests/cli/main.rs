@@ -3,12 +3,16 @@
 mod ab;
 mod architecture;
 mod calls;
+mod case_add;
+mod case_seed;
 mod check;
 mod demo;
 mod files;
+mod init;
 mod list;
 mod marks;
 mod preflight;
+mod project;
 mod properties;
 mod record;
 mod remotes;

@@ -1,0 +1,79 @@
+//! `evals case`: making cases from a repository's history.
+//!
+//! `add` and `seed` each work out a pair of diffs and an answer key. From there on both take the same
+//! way: `interview` gets the rest from flags or from the person, and `proposal` checks, shows and publishes.
+
+mod add;
+mod interview;
+mod proposal;
+mod push;
+mod seed;
+mod verify;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Exit;
+use super::args::SetArgs;
+use super::record::PublishArgs;
+use crate::cases::{self, Defect};
+
+/// Make a case from your own repository's history
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Seed(seed::Seed),
+    Add(add::Add),
+    Push(push::Push),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit> {
+        match self {
+            Self::Seed(command) => command.run(),
+            Self::Add(command) => command.run(),
+            Self::Push(command) => command.run(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct CaseArgs {
+    /// The code's repository, which is never changed
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+
+    /// The change: a range, or one commit
+    #[arg(long, value_name = "BASE..HEAD")]
+    range: Option<String>,
+
+    /// A few words for the case's file name
+    #[arg(long, value_name = "T")]
+    topic: Option<String>,
+
+    /// What goes wrong, told from the user's side
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+
+    /// What the change must do, or - for standard input [default: write it in $EDITOR]
+    #[arg(long, value_name = "FILE")]
+    context: Option<PathBuf>,
+
+    /// A defect: "P1 · <file and symbol> · <what is wrong>". A hyphen does for the dot
+    #[arg(long, value_name = "LINE", num_args = 1.., value_parser = cases::defect)]
+    must_name: Vec<Defect>,
+
+    /// Write the case without asking
+    #[arg(long, short)]
+    yes: bool,
+
+    /// Show only these files, folders or globs in the diff; ':!PATH' leaves one out
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<String>,
+
+    #[command(flatten)]
+    publishing: PublishArgs,
+
+    #[command(flatten)]
+    set: SetArgs,
+}
