@@ -4,16 +4,20 @@ mod file;
 mod paths;
 mod span;
 
+use std::ffi::OsStr;
+use std::fs::{self, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use git2::build::CheckoutBuilder;
-use git2::{ErrorCode, Index, Oid, Repository};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use git2::{Blob, ErrorCode, FileMode, Index, Oid, Repository};
 
 pub use file::{File, Opaque, Patch};
 pub use span::Span;
 
 use super::address::Address;
+use super::content::{Entry, stays_inside};
 use super::repo::cause;
 use crate::text;
 
@@ -66,7 +70,8 @@ impl Source {
         });
         let name = |path: &Path| {
             let mut names = path.iter().rev().map(|name| name.to_string_lossy());
-            let name = names.find(|name| !name.starts_with(['.', '/']))?;
+            let name =
+                names.find(|name| !matches!(&**name, ".git" | ".bare" | "." | ".." | "/"))?;
             Some(text::one_line(name.trim_end_matches(".git")))
         };
         let name = remote.as_deref().and_then(name).or_else(|| name(self.raw.commondir()));
@@ -85,8 +90,9 @@ impl Source {
             let head = &change.head_name;
             bail!(
                 "the fix does not apply cleanly to {head}: it conflicts in {}. Make a commit that does, and give that to --fix:\n  \
-                 git switch --detach {head} && git cherry-pick {fix}",
-                text::excerpt(&paths.join(", "), 300)
+                 git switch --detach {head} && git cherry-pick {}",
+                text::excerpt(&paths.join(", "), 300),
+                fix.commits()
             );
         }
         Ok(Snapshot(merged.write_tree_to(&self.raw)?))
@@ -95,12 +101,34 @@ impl Source {
     /// Writes the files of `snapshot` under `root`, as git holds them. Returns the folder there that
     /// matches the one which the user named.
     pub fn check_out(&self, snapshot: Snapshot, root: &Path) -> Result<PathBuf> {
-        let mut how = CheckoutBuilder::new();
-        how.target_dir(root).force().update_index(false).refresh(false).disable_filters(true);
-        let tree = self.raw.find_tree(snapshot.0)?;
-        self.raw
-            .checkout_tree(tree.as_object(), Some(&mut how))
-            .context("cannot check the code out")?;
+        // libgit2's own checkout opens the user's submodules, and fails on them in a bare repository.
+        let mut files = Index::new_ext(self.raw.object_format())?;
+        files.read_tree(&self.raw.find_tree(snapshot.0)?)?;
+        for file in files.iter() {
+            let path = Path::new(OsStr::from_bytes(&file.path));
+            ensure!(
+                stays_inside(path),
+                "cannot check out {}: it leaves the folder",
+                path.display()
+            );
+            let place = root.join(path);
+            fs::create_dir_all(place.parent().unwrap_or(root))?;
+            let blob = || self.blob(file.id, &path.to_string_lossy());
+            match Entry::new(file.id, file.mode).mode {
+                FileMode::Commit => fs::create_dir(&place)?,
+                FileMode::Link => symlink(OsStr::from_bytes(blob()?.content()), &place)?,
+                _ => {
+                    fs::write(&place, blob()?.content())?;
+                    fs::set_permissions(&place, Permissions::from_mode(file.mode & 0o777))?;
+                }
+            }
+        }
         Ok(Some(root.join(&self.folder)).filter(|folder| folder.is_dir()).unwrap_or(root.into()))
+    }
+
+    fn blob(&self, id: Oid, path: &str) -> Result<Blob<'_>> {
+        self.raw.find_blob(id).ok().with_context(|| {
+            format!("the repository lacks a version of {path}; if it is a partial clone, run `git fetch --refetch --no-filter` there")
+        })
     }
 }

@@ -15,9 +15,10 @@ const PLACEHOLDER: &str = "<FILL IN";
 
 const GUIDE: &str = "\
 <!--
-This text and the diff are all that the reviewer gets. Say what the change must
-do, rule by rule, and what the code outside the diff does for it. Do not point
-at the defect. The draft comes from the commit messages. This comment is dropped.
+This text and the diff are all that the reviewer gets. Say what the change
+must do, rule by rule, and what the code outside the diff does for it. Do not
+point at the defect. The draft is from the commit messages, and this comment
+is dropped.
 -->
 ";
 

@@ -20,6 +20,11 @@ pub fn twin(source: &Source, change: &Change, fix: &str) -> Result<Twin> {
         !mended.shown.is_empty(),
         "the fix {fix} changes nothing that the diff can show, so the twin would hold the defect too; name the commit that mends it, or leave out --fix"
     );
+    let in_diff: HashSet<&str> = paths(change).collect();
+    ensure!(
+        paths(&mended).any(|path| !is_test(path) || in_diff.contains(path)),
+        "the fix {fix} changes only tests, so the twin would hold the defect too; name the commit that mends it, or a range with both"
+    );
     ensure_defect_is_shown(change, &mended)?;
 
     let kept: HashSet<&str> = paths(change).chain(paths(&mended)).collect();
@@ -33,7 +38,10 @@ pub fn twin(source: &Source, change: &Change, fix: &str) -> Result<Twin> {
         "the fix {fix} takes the whole change back, so the twin would be empty; leave out --fix"
     );
     let test = if mended.shown.iter().any(adds_to_a_test) { "with its test" } else { "no test" };
-    Ok(Twin { note: format!("The change with the fix {} applied; {test}", mended.span), diff })
+    Ok(Twin {
+        note: format!("The change with the fix {} applied; {test}", mended.span.commits()),
+        diff,
+    })
 }
 
 fn paths(change: &Change) -> impl Iterator<Item = &str> {

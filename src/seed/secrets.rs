@@ -8,24 +8,29 @@ use crate::cases::{Case, diff};
 
 const PRIVATE_KEY: &str = "a private key";
 
-/// Where a pattern has a group, that is the value, which must not be an evident stand-in.
-const PATTERNS: [(&str, &str); 6] = [
-    (PRIVATE_KEY, r"-----BEGIN [A-Z ]*PRIVATE KEY"),
-    ("an AWS access key", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
+/// Each kind, the cues without which a line is not worth matching, and its pattern. Where a pattern has
+/// a group, that is the value, which must not be an evident stand-in.
+const PATTERNS: [(&str, &str, &str); 6] = [
+    (PRIVATE_KEY, "-----begin", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
+    ("an AWS access key", "akia asia", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     (
         "an access token",
+        "gh github_ glpat xox sk- k_live npm_ hf_ pypi- aiza",
         r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|npm_|hf_|pypi-|AIza)[\w-]*[A-Za-z0-9]{16}",
     ),
-    ("a signed token", r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\."),
-    ("a password in an address", r"://[^\s/:@]+:([^\s/@]{3,})@"),
+    ("a signed token", "eyj", r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\."),
+    ("a password in an address", "://", r"://[^\s/:@]+:([^\s/@]{3,})@"),
     (
         "a password or key",
+        "passw secret token key",
         r#"(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["']?\s*(?::=|=>|[:=])\s*(?:["']([^\s"']{8,})["']|([\w/+=-]{16,})\s*$)"#,
     ),
 ];
 
-static COMPILED: LazyLock<[(&str, Regex); 6]> = LazyLock::new(|| {
-    PATTERNS.map(|(kind, pattern)| (kind, Regex::new(pattern).expect("it is valid")))
+static COMPILED: LazyLock<[(&str, Vec<&str>, Regex); 6]> = LazyLock::new(|| {
+    PATTERNS.map(|(kind, cues, pattern)| {
+        (kind, cues.split(' ').collect(), Regex::new(pattern).expect("it is valid"))
+    })
 });
 
 /// The kind of secret that `line` seems to hold.
@@ -37,12 +42,14 @@ pub(super) fn in_line(line: &str) -> Option<&'static str> {
             && !value.starts_with(['$', '%'])
     };
     let holds = |pattern: &Regex| {
-        pattern.is_match(line)
-            && pattern
-                .captures_iter(line)
-                .any(|found| found.iter().skip(1).flatten().all(|value| is_real(value.as_str())))
+        pattern
+            .captures_iter(line)
+            .any(|found| found.iter().skip(1).flatten().all(|value| is_real(value.as_str())))
     };
-    COMPILED.iter().find(|(_, pattern)| holds(pattern)).map(|(kind, _)| *kind)
+    let lower = line.to_ascii_lowercase();
+    let mut cued =
+        COMPILED.iter().filter(|(_, cues, _)| cues.iter().any(|cue| lower.contains(cue)));
+    cued.find(|(.., pattern)| holds(pattern)).map(|(kind, ..)| *kind)
 }
 
 /// `case` as it may be shown, with the lines that hold secrets hidden, and where each one is.
@@ -96,6 +103,7 @@ mod tests {
             format!("auth('ghp_{filler}')"),
             format!("\"client_secret\": \"{filler}\","),
             format!("+AWS_SECRET_ACCESS_KEY={filler}\r\n"),
+            format!("Bearer eyJ{filler}.eyJ{filler}.{filler}"),
             "db = postgres://app:hunter2@db/app".into(),
         ] {
             assert!(in_line(&line).is_some(), "{line}");

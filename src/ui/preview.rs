@@ -1,5 +1,6 @@
 //! A new case before it is written, and the slips that it could hold.
 
+use anyhow::Result;
 use console::style;
 use serde_json::{Value, json};
 
@@ -15,8 +16,8 @@ const FILES: usize = 6;
 
 /// Prints all of `case` but its diffs, and of those the lines around each defect.
 pub fn note(case: &Case, change: &Change, warnings: &[String]) {
-    let mut rows = Rows::new(format!("\n{}: {}", case.name, text::one_line(&case.title)));
-    rows.add("Source", &case.source).add("Context", case.context.trim());
+    let mut rows = Rows::new(format!("\n{}", case.name));
+    rows.add("Title", &case.title).add("Source", &case.source).add("Context", case.context.trim());
     rows.add("Diff", size(&case.diff));
     rows.add_all(
         "Left out",
@@ -68,8 +69,17 @@ fn some(paths: Vec<&str>) -> String {
     }
 }
 
+pub fn print_slips(plantings: &[Planting]) -> Result<()> {
+    terminal::out(&slips(plantings, 1, console::colors_enabled()))
+}
+
+/// Some of the slips, for a person who is choosing one.
+pub fn note_slips(plantings: &[Planting], first: usize) {
+    terminal::note(&slips(plantings, first, console::colors_enabled_stderr()));
+}
+
 /// The slips under the numbers that `--pick` takes, counting from `first`.
-pub fn slips(plantings: &[Planting], first: usize, is_styled: bool) -> String {
+fn slips(plantings: &[Planting], first: usize, is_styled: bool) -> String {
     let entry = |(Planting { slip, .. }, number): (&Planting, usize)| {
         let [shipped, planted] = around_difference(slip, terminal::width() - 7);
         let place = text::one_line(&format!("{}:{} {}", slip.path, slip.line, slip.symbol));
@@ -85,16 +95,16 @@ pub fn slips(plantings: &[Planting], first: usize, is_styled: bool) -> String {
 
 /// The shipped and the planted line, cut to `width` so that the slip is still in view.
 fn around_difference(slip: &Slip, width: usize) -> [String; 2] {
-    let lines = [&slip.before, &slip.after].map(|line| text::one_line(line));
+    let lines = [&slip.before, &slip.after].map(|line| text::inert(line.trim()));
     let shared = lines[0].chars().zip(lines[1].chars()).take_while(|(a, b)| a == b).count();
     let longest = lines.iter().map(|line| line.chars().count()).max().unwrap_or(0);
     let skipped = shared.saturating_sub(width / 2).min(longest.saturating_sub(width));
-    lines.map(|line| match skipped {
-        0 => text::excerpt(&line, width),
-        _ => text::excerpt(
-            &format!("…{}", line.chars().skip(skipped + 1).collect::<String>()),
-            width,
-        ),
+    lines.map(|line| {
+        let rest = match skipped {
+            0 => line,
+            _ => "…".chars().chain(line.chars().skip(skipped + 1)).collect(),
+        };
+        console::truncate_str(&rest, width, "…").into_owned()
     })
 }
 

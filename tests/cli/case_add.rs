@@ -94,6 +94,7 @@ fn a_fix_that_gives_no_true_twin_is_refused() {
         project.commit("Aside", files)
     };
     let (empty, lock) = (from_head(&[]), from_head(&[("Cargo.lock", "1\n")]));
+    let test = from_head(&[("tests/test_fee.py", "assert fee(50) == 0\n")]);
     from_head(&[("shop/fee.py", &fee("!=", 1))]);
     let conflicting = project.commit("Fix", &[("shop/fee.py", &fee(">=", 1))]);
     let revert = from_head(&[("shop/fee.py", &fee("== 0 *", 1)), ("docs/fees.md", "None\n")]);
@@ -102,6 +103,7 @@ fn a_fix_that_gives_no_true_twin_is_refused() {
     for (flags, why) in [
         (format!("--fix {empty}"), "changes nothing"),
         (format!("--fix {lock}"), "changes nothing"),
+        (format!("--fix {test}"), "changes only tests"),
         (format!("--fix {conflicting}"), "conflicts in shop/fee.py"),
         (format!("--fix {revert}"), "takes the whole change back"),
         ("--fix head".into(), "is inside"),
@@ -276,7 +278,9 @@ fn the_context_may_come_from_standard_input_and_is_checked_as_list_would() {
         "-y",
     ];
     let mut command = project.command(EVALS, &flags);
-    command.args(["--must-name", DEFECT, "P0 - a b - c"]).stdin(fs::File::open(context).unwrap());
+    command
+        .args(["--must-name", &format!("- {DEFECT}"), "P0 - a b - c", "--no-push"])
+        .stdin(fs::File::open(context).unwrap());
     Ran::from(command.output().unwrap())
         .ok()
         .says("missed-fee.md:6: the context gives the defect away");

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::project::Project;
 use crate::support::Sandbox;
 
 #[test]
@@ -66,4 +67,18 @@ fn without_an_identity_the_files_stay_and_the_remedy_is_named() {
     sandbox.write("home/.gitconfig", "");
     sandbox.evals(&["init"]).exits(3).says("user.email").says("git commit");
     sandbox.evals(&["list"]).ok();
+}
+
+#[test]
+fn git_converts_no_line_end_in_a_case_of_a_new_set() {
+    let project = Project::new();
+    project.code(&["config", "core.autocrlf", "false"]);
+    project.code(&["config", "--global", "core.autocrlf", "input"]);
+    project.commit("Root", &[("a.py", "def a(b):\r\n    return min(b, 5)\r\n")]);
+    project.evals(&["init", "--set", "../new"]).ok();
+    project
+        .case("seed --range HEAD --context ../context.md --topic a --set ../new --yes", &[])
+        .ok();
+    let held = project.git_in(&project.path("new"), &["show", "HEAD:strict-reviewer/seeded-a.md"]);
+    assert!(held.contains("+def a(b):\r\n"), "{held:?}");
 }

@@ -54,6 +54,7 @@ impl Add {
         })?;
         let mut proposal = Proposal::new(&set, &source, &change, Kind::Missed);
         proposal.ensure_welcome(args)?;
+        args.topic.iter().try_for_each(|topic| proposal.name(topic))?;
 
         let question = "The commit that mends it (Enter if there is none):";
         proposal.case.twin = interview.answer(
@@ -68,7 +69,7 @@ impl Add {
             Ok(format!("missed by {}", if model.is_empty() { "unknown" } else { model }))
         })?;
         proposal.case.title = interview.title(args.title.as_deref())?;
-        proposal.case.defects = interview.defects(&args.must_name)?;
+        proposal.case.defects = interview.defects(&args.defects())?;
         let suggested = proposal.free_topic(&proposal.case.title);
         let question = format!("A topic for its file name [{suggested}]:");
         interview.answer("--topic", args.topic.as_deref(), &question, |topic| {

@@ -10,6 +10,7 @@ use super::CaseArgs;
 use crate::cases::{self, Defect};
 use crate::cli::Exit;
 use crate::cli::args::quoted;
+use crate::cli::exit::Halt;
 use crate::git::source::Source;
 use crate::seed::{Change, context};
 use crate::text::{self, FILE_LIMIT};
@@ -46,7 +47,7 @@ impl Interview {
                 interview.typed.join(" ")
             );
         }
-        outcome.map_err(|error| if kept.is_empty() { error } else { anyhow!("{error:#}{kept}") })
+        outcome.map_err(|error| Halt(Exit::of(&error), format!("{error:#}{kept}")).into())
     }
 
     /// Lets go of the answers, which the set now holds.

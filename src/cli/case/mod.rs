@@ -59,9 +59,14 @@ struct CaseArgs {
     #[arg(long, value_name = "FILE")]
     context: Option<PathBuf>,
 
-    /// A defect: "P1 · <file and symbol> · <what is wrong>". A hyphen does for the dot
-    #[arg(long, value_name = "LINE", num_args = 1.., value_parser = cases::defect)]
+    /// A defect, once for each: "P1 · <file and symbol> · <what is wrong>". A hyphen does for the dot
+    #[arg(long, value_name = "LINE", allow_hyphen_values = true, value_parser = cases::defect)]
     must_name: Vec<Defect>,
+
+    /// Further lines after one `--must-name`. The flag itself takes just one, so that it may start
+    /// with the bullet of a copied line and yet not swallow the flags after it.
+    #[arg(hide = true, value_name = "LINE", requires = "must_name", value_parser = further_defect)]
+    further: Vec<Defect>,
 
     /// Write the case without asking
     #[arg(long, short)]
@@ -76,4 +81,16 @@ struct CaseArgs {
 
     #[command(flatten)]
     set: SetArgs,
+}
+
+impl CaseArgs {
+    fn defects(&self) -> Vec<Defect> {
+        [&self.must_name[..], &self.further].concat()
+    }
+}
+
+fn further_defect(line: &str) -> Result<Defect, String> {
+    cases::defect(line).map_err(|why| {
+        format!("a path goes after --, and commits after --range. As a Must name line, {why}")
+    })
 }

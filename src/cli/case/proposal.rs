@@ -16,8 +16,8 @@ use crate::seed::{Change, duplicate, secrets};
 use crate::text::{self, count};
 use crate::ui::{self, preview, terminal};
 
-/// The most words that a suggested topic takes from a title.
-const TOPIC_WORDS: usize = 5;
+/// The longest topic that is suggested, so that `evals list` fits in 80 columns.
+const TOPIC_WIDTH: usize = 26;
 
 pub struct Proposal<'a> {
     pub case: Case,
@@ -83,10 +83,17 @@ impl<'a> Proposal<'a> {
 
     /// A topic from the start of `words` that no case of this kind has.
     pub fn free_topic(&self, words: &str) -> String {
-        let mut words: Vec<String> = text::words(words).take(TOPIC_WORDS).collect();
+        let mut words: Vec<String> =
+            text::words(words).filter(|word| !matches!(&**word, "a" | "an" | "the")).collect();
         words.dedup();
-        // Room is left for a number within the longest slug.
-        let topic = cases::slug(&text::excerpt(&words.join("-"), 44));
+        let mut topic: String =
+            words.first().map_or("case", String::as_str).chars().take(TOPIC_WIDTH).collect();
+        for longer in (2..=words.len()).map(|taken| words[..taken].join("-")) {
+            if longer.chars().count() > TOPIC_WIDTH {
+                break;
+            }
+            topic = longer;
+        }
         let numbered = (2..).map(|number| format!("{topic}-{number}"));
         let is_free =
             |topic: &String| self.set.entry(&format!("{}-{topic}", self.case.kind)).is_none();
@@ -116,8 +123,8 @@ impl<'a> Proposal<'a> {
         let (shown, secrets) = secrets::hidden(&self.case);
 
         let mut warnings: Vec<String> = ui::cases::problems(&entry).collect();
-        warnings.extend(secrets.iter().map(|secret| {
-            format!("what looks like a secret, {secret}, would be pushed and sent to every candidate; to leave a file out, end the command with -- ':!PATH'")
+        warnings.extend((!secrets.is_empty()).then(|| {
+            format!("the case is pushed, and sent to every candidate, with what looks like a secret:\n{}\nTo leave a file out, end the command with -- ':!PATH'", secrets.join("\n"))
         }));
         let is_same_twin = |other: &&Case| {
             other.twin.as_ref().zip(twin.as_ref()).is_some_and(|(a, b)| a.diff == b.diff)

@@ -58,7 +58,7 @@ impl Seed {
             (true, _) => terminal::out_json(&preview::slips_json(&plantings))?,
             (false, true) => terminal::say(&none),
             (false, false) => {
-                terminal::out(&preview::slips(&plantings, 1, console::colors_enabled()))?;
+                preview::print_slips(&plantings)?;
                 terminal::say("\nTo plant one, give --pick N in place of --list.");
             }
         }
@@ -89,11 +89,9 @@ impl Seed {
         proposal.case.credit = "planted by evals".into();
         proposal.case.title =
             interview.title(args.title.as_deref().or(Some(&planting.slip.title)))?;
-        proposal.case.defects = if args.must_name.is_empty() {
-            vec![planting.defect()]
-        } else {
-            args.must_name.clone()
-        };
+        proposal.case.defects = Some(args.defects())
+            .filter(|given| !given.is_empty())
+            .unwrap_or(vec![planting.defect()]);
         if args.topic.is_none() {
             proposal.name(&proposal.free_topic(&topic(&planting)))?;
         }
@@ -142,7 +140,7 @@ fn ask(all: &[Planting], interview: &mut Interview) -> Result<usize> {
     let more = if all.len() > PAGE { ", or m for more" } else { "" };
     let question = format!("Which slip (1 to {}{more})? [1]", all.len());
     for (page, first) in all.chunks(PAGE).zip((1..).step_by(PAGE)).cycle() {
-        terminal::note(&preview::slips(page, first, console::colors_enabled_stderr()));
+        preview::note_slips(page, first);
         let number = interview.answer("", None, &question, |answer| match answer {
             "" => Ok(Some(1)),
             "m" => Ok(None),
@@ -161,8 +159,11 @@ fn ask(all: &[Planting], interview: &mut Interview) -> Result<usize> {
     Ok(1)
 }
 
-/// The slip's file and symbol, such as `sync next_page`.
+/// The slip's own function, without its class, after its file where one word would say too little.
 fn topic(Planting { slip, .. }: &Planting) -> String {
     let file = slip.path.rsplit('/').next().and_then(|name| name.split('.').next());
-    format!("{} {}", file.unwrap_or_default(), slip.symbol)
+    match slip.symbol.rsplit(['.', ':']).next().unwrap_or_default() {
+        name if name.trim_matches('_').contains('_') => name.into(),
+        name => format!("{} {name}", file.unwrap_or_default()),
+    }
 }

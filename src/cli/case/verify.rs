@@ -110,7 +110,7 @@ impl Bench<'_> {
         let private = tempfile::tempdir()
             .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
         fs::set_permissions(&private, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        let root = private.path().canonicalize()?.join(self.source.name());
+        let root = private.path().canonicalize()?.join("checkout");
         let folder = self.source.check_out(self.change.span.after, &root)?;
         if let Some(planting) = planting {
             fs::write(root.join(&planting.slip.path), planting.text())?;

@@ -4,7 +4,7 @@
 //! the user's reaches them. There is no `index` or `similarity` line: `git apply` needs neither, and
 //! both are computed from the new text, so they would tell a planted diff from its twin.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use git2::{DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid};
 
 use super::{Snapshot, Source};
@@ -15,12 +15,13 @@ pub struct File {
     pub path: String,
     /// The same as `path`, unless the file was renamed.
     pub old_path: String,
-    old: Option<Blob>,
-    new: Option<Blob>,
+    old: Option<Version>,
+    new: Option<Version>,
 }
 
+/// One side of a file's change.
 #[derive(Clone, Copy, Debug)]
-struct Blob {
+struct Version {
     id: Oid,
     mode: FileMode,
 }
@@ -51,13 +52,13 @@ impl Source {
         let path = |side: DiffFile| {
             String::from_utf8_lossy(side.path_bytes().unwrap_or_default()).into_owned()
         };
-        let blob =
-            |side: DiffFile| side.exists().then(|| Blob { id: side.id(), mode: side.mode() });
+        let version =
+            |side: DiffFile| side.exists().then(|| Version { id: side.id(), mode: side.mode() });
         let files = diff.deltas().map(|delta| File {
             path: path(delta.new_file()),
             old_path: path(delta.old_file()),
-            old: blob(delta.old_file()),
-            new: blob(delta.new_file()),
+            old: version(delta.old_file()),
+            new: version(delta.new_file()),
         });
         let mut files: Vec<File> = files.collect();
         // A file that became a link is deleted and added, and must be in that order.
@@ -70,18 +71,11 @@ impl Source {
         if file.paths().iter().any(|path| path.contains(is_odd)) {
             return Ok(Err(Opaque::OddName));
         }
-        let read = |blob| {
-            self.text(blob).with_context(|| {
-                format!(
-                    "cannot read {}; in a partial clone, `git log -p` on the range fetches it",
-                    file.path
-                )
-            })
-        };
-        let (old, new) = match (read(file.old)?, read(file.new)?) {
-            (Ok(old), Ok(new)) => (old, new),
-            (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
-        };
+        let (old, new) =
+            match (self.text(file.old, &file.old_path)?, self.text(file.new, &file.path)?) {
+                (Ok(old), Ok(new)) => (old, new),
+                (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
+            };
         let mut options = DiffOptions::new();
         options.force_text(true).indent_heuristic(true);
         let patch = git2::Patch::from_buffers(
@@ -99,15 +93,15 @@ impl Source {
         Ok(Ok(Patch { diff: file.header(!hunks.is_empty()) + hunks, text }))
     }
 
-    fn text(&self, blob: Option<Blob>) -> Result<Result<String, Opaque>> {
-        let Some(Blob { id, mode }) = blob else { return Ok(Ok(String::new())) };
+    fn text(&self, version: Option<Version>, path: &str) -> Result<Result<String, Opaque>> {
+        let Some(Version { id, mode }) = version else { return Ok(Ok(String::new())) };
         if mode == FileMode::Commit {
             return Ok(Err(Opaque::Submodule));
         }
-        if self.raw.odb()?.read_header(id)?.0 as u64 > FILE_LIMIT {
+        if self.raw.odb()?.read_header(id).is_ok_and(|(size, _)| size as u64 > FILE_LIMIT) {
             return Ok(Err(Opaque::TooLarge));
         }
-        let bytes = self.raw.find_blob(id)?.content().to_vec();
+        let bytes = self.blob(id, path)?.content().to_vec();
         Ok(match bytes.contains(&0) {
             true => Err(Opaque::Binary),
             false => String::from_utf8(bytes).map_err(|_| Opaque::NotUtf8),
@@ -123,7 +117,7 @@ impl File {
     fn header(&self, has_hunks: bool) -> String {
         let (a, b) = (quoted("a/", &self.old_path), quoted("b/", &self.path));
         let mut header = format!("diff --git {a} {b}\n");
-        let mode = |blob: Blob| u32::from(blob.mode);
+        let mode = |version: Version| u32::from(version.mode);
         header += &match (self.old.map(mode), self.new.map(mode)) {
             (None, Some(new)) => format!("new file mode {new:o}\n"),
             (Some(old), None) => format!("deleted file mode {old:o}\n"),
@@ -135,7 +129,7 @@ impl File {
             header += &format!("rename from {from}\nrename to {to}\n");
         }
         // A tab tells where a name with spaces ends.
-        let side = |blob: Option<Blob>, name: String| match blob {
+        let side = |version: Option<Version>, name: String| match version {
             None => "/dev/null".to_owned(),
             Some(_) if name.contains(' ') => name + "\t",
             Some(_) => name,

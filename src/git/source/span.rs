@@ -20,6 +20,14 @@ pub struct Span {
     head: Oid,
     base_name: String,
     pub(super) head_name: String,
+    is_one_commit: bool,
+}
+
+impl Span {
+    /// As one would give it to `git cherry-pick`.
+    pub fn commits(&self) -> String {
+        if self.is_one_commit { self.head_name.clone() } else { self.to_string() }
+    }
 }
 
 impl fmt::Display for Span {
@@ -137,6 +145,7 @@ impl Source {
             head: head.id(),
             base_name: base.map_or(Ok(NO_COMMIT.into()), |base| self.short(base))?,
             head_name: self.short(head.id())?,
+            is_one_commit: head.parent_ids().eq(base),
         })
     }
 
