@@ -3,23 +3,31 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::{Attempt, Caller, Candidate, Interrupt, Provenance, Request, Server, Work, Workspace};
+use super::confinement::Tools;
+use super::rehearsal::Grant;
+use super::{Attempt, Caller, Candidate, Interrupt, Provenance, Request, Work, Workspace};
 
 pub struct Agent {
     caller: Caller,
+    grant: Grant,
 }
 
 impl Agent {
-    /// Spends nothing. `state` is our private state folder.
+    /// Spends nothing: finds out which tools can be confined on this machine, and fails, with the
+    /// remedy, when none can. `state` is our private state folder.
     pub async fn prepare(candidate: &Candidate, state: &Path) -> Result<Self> {
-        ensure!(
-            matches!(candidate.server, Server::Command(_)),
-            "{} cannot be confined; use --agent-command",
-            candidate.server.name()
-        );
-        Ok(Self { caller: Caller::prepare(candidate, state).await? })
+        // The proof of the seal also shows that the model and the effort are sent as asked.
+        let caller = Caller::prepare(candidate, state).await?;
+        let grant = match caller.installation() {
+            Some(installation) => installation.grant((&candidate.model, &candidate.effort)).await?,
+            None => Grant {
+                tools: Tools::FilesAndShell,
+                reason: "not confined: it can read and write whatever you can".to_owned(),
+            },
+        };
+        Ok(Self { caller, grant })
     }
 
     pub fn provenance(&self) -> Provenance {
@@ -28,8 +36,8 @@ impl Agent {
 
     /// Rows for the bill: a label and its text.
     pub fn bill(&self) -> Vec<(&'static str, String)> {
-        let mut rows = self.caller.bill();
-        rows.push(("Tools", "not confined: it can read and write whatever you can".to_owned()));
+        let mut rows = self.caller.rows("");
+        rows.push(("Tools", self.grant.reason.clone()));
         rows
     }
 
@@ -51,6 +59,6 @@ impl Agent {
         interrupt: &Interrupt,
     ) -> Option<Work> {
         let request = Request { system: "", prompt };
-        self.caller.attempt(request, Some(workspace), timeout, interrupt).await
+        self.caller.attempt(request, Some((workspace, self.grant.tools)), timeout, interrupt).await
     }
 }

@@ -9,12 +9,14 @@ use tokio::process::Command;
 
 use super::account::Account;
 use super::candidate::NO_EFFORT;
+use super::confinement::{Confinement, Tools};
 use super::environment::Environment;
 use super::installation::Installation;
+use super::offer::Offer;
 use super::process::{self, End, Output};
 use super::scratch::Yard;
 use super::seal::Proof;
-use super::vendors::{Fault, Login};
+use super::vendors::{Fault, Kind, Login};
 use super::{Attempt, Candidate, Cli, Interrupt, Outcome, Server, Step, Usage, Work, Workspace};
 
 const MOST_JOBS: usize = 20;
@@ -43,7 +45,7 @@ pub struct Caller {
 }
 
 enum Route {
-    Sealed { installation: Installation, login: Login, proof: Proof },
+    Cli { installation: Installation, login: Login, proof: Proof },
     Command { program: PathBuf, words: Vec<String>, environment: Environment, yard: Yard },
 }
 
@@ -61,7 +63,7 @@ impl Caller {
 
                 let login = installation.login()?;
                 let proof = installation.prove_once(model, effort, state).await?;
-                Route::Sealed { installation, login, proof }
+                Route::Cli { installation, login, proof }
             }
             Server::Command(words) => {
                 let name = words.first().context("--command is empty; name a program to run")?;
@@ -89,16 +91,21 @@ impl Caller {
 
     /// Rows for the bill: a label and its text.
     pub fn bill(&self) -> Vec<(&'static str, String)> {
+        self.rows(if self.installation().is_some() { ", sealed" } else { ", seal not verified" })
+    }
+
+    /// The first row names the program, and ends with `remark`.
+    pub(super) fn rows(&self, remark: &str) -> Vec<(&'static str, String)> {
         let (installation, login, proof) = match &self.route {
-            Route::Sealed { installation, login, proof } => (installation, login, proof),
+            Route::Cli { installation, login, proof } => (installation, login, proof),
             Route::Command { words, environment, .. } => {
                 let quoted = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
                 let command = environment.quote(&quoted);
-                return vec![("Command", format!("{command}, seal not verified"))];
+                return vec![("Command", format!("{command}{remark}"))];
             }
         };
         let cli = installation.cli;
-        let mut served = format!("{cli} {}, sealed", installation.version());
+        let mut served = format!("{cli} {}{remark}", installation.version());
         if let Some(own) = Cli::of_vendor(&self.candidate.vendor)
             && own != cli
             && !own.is_installed()
@@ -130,7 +137,7 @@ impl Caller {
     /// The one tiny call that refreshes a login before calls at once each try to. `None` when there
     /// is no need, or when interrupted.
     pub async fn warm_up(&self, interrupt: &Interrupt) -> Option<Attempt> {
-        let Route::Sealed { login: Login { needs_warm_up: true, .. }, .. } = self.route else {
+        let Route::Cli { login: Login { needs_warm_up: true, .. }, .. } = self.route else {
             return None;
         };
         let request = Request { system: "Answer in one word.", prompt: "Say OK." };
@@ -147,11 +154,11 @@ impl Caller {
         Some(self.attempt(request, None, timeout, interrupt).await?.attempt)
     }
 
-    /// A call with tools in `workspace`, or a sealed one without.
+    /// A sealed call, or one with the tools and in the workspace of `job`.
     pub(super) async fn attempt(
         &self,
         request: Request<'_>,
-        workspace: Option<Workspace<'_>>,
+        job: Option<(Workspace<'_>, Tools)>,
         timeout: Duration,
         interrupt: &Interrupt,
     ) -> Option<Work> {
@@ -160,12 +167,12 @@ impl Caller {
         }
         let started = Instant::now();
         let (environment, sign_in) = match &self.route {
-            Route::Sealed { installation, .. } => {
+            Route::Cli { installation, .. } => {
                 (&installation.environment, installation.cli.adapter().facts().sign_in)
             }
             Route::Command { environment, .. } => (environment, ""),
         };
-        let (outcome, usage, steps) = match self.run(request, workspace, timeout, interrupt).await {
+        let (outcome, usage, mut steps) = match self.run(request, job, timeout, interrupt).await {
             Ok((_, Ok(reply), usage, steps)) => (Outcome::Reply(reply), usage, steps),
             Ok((End::Interrupted, ..)) => return None,
             Ok((_, Err(fault), usage, steps)) => {
@@ -178,6 +185,8 @@ impl Caller {
                 Vec::new(),
             ),
         };
+        // A judge at another vendor will read them.
+        steps.iter_mut().for_each(|step| step.result = environment.mask(&step.result));
         let latency_ms = started.elapsed().as_millis() as u64;
         Some(Work { attempt: Attempt { outcome, usage, latency_ms }, steps })
     }
@@ -185,7 +194,7 @@ impl Caller {
     async fn run(
         &self,
         request: Request<'_>,
-        workspace: Option<Workspace<'_>>,
+        job: Option<(Workspace<'_>, Tools)>,
         timeout: Duration,
         interrupt: &Interrupt,
     ) -> Result<Reading> {
@@ -193,30 +202,43 @@ impl Caller {
             format!("cannot run {} (check the program, and the room in TMPDIR)", program.display())
         };
         match &self.route {
-            Route::Sealed { installation, .. } => {
+            Route::Cli { installation, .. } => {
                 let unable = || unable(&installation.program);
                 let scratch = installation.yard.scratch().with_context(unable)?;
                 let asked = (self.candidate.model.as_str(), self.candidate.effort.as_str());
-                let call = installation.call(asked, request, &installation.environment, &scratch);
+                let environment = &installation.environment;
+                let confine = |(workspace, tools)| Confinement::new(workspace, tools, environment);
+                let confinement = job.map(confine).transpose()?;
+                let skill =
+                    confinement.as_ref().and_then(|confinement| confinement.skill.as_deref());
+                let _offer = skill.map(Offer::make).transpose().with_context(unable)?;
+                let mut call = installation.call(asked, request, environment, &scratch);
+                call.confinement = confinement.as_ref();
                 let output = installation.run(&call, timeout, interrupt.raised()).await;
                 let output = output.with_context(unable)?;
+                let adapter = installation.cli.adapter();
                 // However it ended, a CLI that printed its whole reply has been paid for it.
-                let (reply, usage) = installation.cli.adapter().read(&call, &output);
-                Ok((output.end, reply, usage, Vec::new()))
+                let (reply, usage) = adapter.read(&call, &output);
+                let steps = job.map_or(Vec::new(), |_| adapter.steps(&call, &output));
+                let reply = match reply {
+                    Err(Fault { kind: Kind::Empty, .. }) if !steps.is_empty() => Ok(String::new()),
+                    reply => reply,
+                };
+                Ok((output.end, reply, usage, steps))
             }
             Route::Command { program, words, environment, yard } => {
                 let scratch = yard.scratch().with_context(|| unable(program))?;
                 let mut command = Command::new(program);
                 command
                     .args(&words[1..])
-                    .current_dir(workspace.map_or(scratch.path(), |workspace| workspace.folder));
+                    .current_dir(job.map_or(scratch.path(), |(workspace, _)| workspace.folder));
                 command.env_clear().envs(environment.iter());
                 let output =
                     process::run(&mut command, request.prompt, timeout, interrupt.raised(), |_| {
                         None
                     });
                 let output = output.await.with_context(|| unable(program))?;
-                if workspace.is_some() && output.succeeded() {
+                if job.is_some() && output.succeeded() {
                     let Account { reply, steps, usage } = Account::read(output.stdout);
                     return Ok((output.end, Ok(reply), usage, steps));
                 }
@@ -225,9 +247,9 @@ impl Caller {
         }
     }
 
-    fn installation(&self) -> Option<&Installation> {
+    pub(super) fn installation(&self) -> Option<&Installation> {
         match &self.route {
-            Route::Sealed { installation, .. } => Some(installation),
+            Route::Cli { installation, .. } => Some(installation),
             Route::Command { .. } => None,
         }
     }

@@ -89,6 +89,19 @@ impl Environment {
         self.0.iter()
     }
 
+    /// The names and values of the variables that look like credentials.
+    pub fn secrets(&self) -> impl Iterator<Item = (&str, &str)> {
+        let texts = self.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        texts.filter(|(name, value)| {
+            value.len() >= 8 && SECRET_NAMES.iter().any(|word| name.to_uppercase().contains(word))
+        })
+    }
+
+    /// `text` without the values of those variables.
+    pub fn mask(&self, text: &str) -> String {
+        self.secrets().fold(text.to_owned(), |text, (_, value)| text.replace(value, "***"))
+    }
+
     /// Makes what a program said fit for a message: one short line, with no credential in it.
     pub fn quote(&self, message: &str) -> String {
         static SHAPES: LazyLock<[(Regex, &str); 4]> = LazyLock::new(|| {
@@ -100,13 +113,7 @@ impl Environment {
             ]
             .map(|(shape, mask)| (Regex::new(shape).expect("a valid pattern"), mask))
         });
-        let mut message = message.to_owned();
-        for (name, value) in self.iter().filter(|(_, value)| value.len() >= 8) {
-            let name = name.to_string_lossy().to_uppercase();
-            if SECRET_NAMES.iter().any(|word| name.contains(word)) {
-                message = message.replace(&*value.to_string_lossy(), "***");
-            }
-        }
+        let mut message = self.mask(message);
         for (shape, mask) in SHAPES.iter() {
             message = shape.replace_all(&message, *mask).into_owned();
         }

@@ -11,7 +11,7 @@ use super::candidate::NO_EFFORT;
 use super::environment::Environment;
 use super::process::{self, Output};
 use super::scratch::{Scratch, Yard};
-use super::vendors::{Call, Fault, Launch, Login};
+use super::vendors::{Call, Facts, Fault, Launch, Login};
 use super::{Cli, Request};
 
 /// For a run of the CLI that calls no model. Its first ever may unpack itself.
@@ -89,6 +89,15 @@ impl Installation {
         (self.cli.adapter().facts().example_model, "high")
     }
 
+    /// What to do about a proof that fails.
+    pub(super) fn remedy(&self) -> String {
+        let Facts { package, tested, .. } = self.cli.adapter().facts();
+        match self.version == *tested {
+            true => "check for a wrapper script or an administrator's settings".to_owned(),
+            false => format!("run `npm install -g {package}@{tested}`, a version that can"),
+        }
+    }
+
     pub(super) fn check_effort(&self, model: &str, effort: &str) -> Result<()> {
         let efforts = self.cli.adapter().efforts(model, &self.answer);
         ensure!(
@@ -101,7 +110,7 @@ impl Installation {
         Ok(())
     }
 
-    /// A call by the user whose variables are `environment`.
+    /// A sealed call by the user whose variables are `environment`.
     pub(super) fn call<'a>(
         &'a self,
         (model, effort): (&'a str, &'a str),
@@ -110,7 +119,8 @@ impl Installation {
         scratch: &'a Scratch,
     ) -> Call<'a> {
         let effort = Some(effort).filter(|&effort| effort != NO_EFFORT);
-        Call { model, effort, request, environment, answer: &self.answer, scratch }
+        let (program, answer) = (&self.program, &self.answer);
+        Call { model, effort, request, environment, program, answer, scratch, confinement: None }
     }
 
     pub(super) async fn run(
@@ -121,10 +131,13 @@ impl Installation {
     ) -> Result<Output> {
         let adapter = self.cli.adapter();
         let mut command = self.command(adapter.launch(call)?, call.scratch)?;
+        if let Some(confinement) = call.confinement {
+            command.current_dir(&confinement.folder);
+        }
         // A CLI may take a leading slash for a command of its own, whatever its flags say.
         let prompt = call.request.prompt;
         let guarded = prompt.trim_start().starts_with('/').then(|| format!("Text:\n{prompt}"));
-        let watch = |line: &[u8]| adapter.patience(&serde_json::from_slice(line).ok()?);
+        let watch = |line: &[u8]| adapter.patience(call, &serde_json::from_slice(line).ok()?);
         let input = guarded.as_deref().unwrap_or(prompt);
         Ok(process::run(&mut command, input, timeout, interrupted, watch).await?)
     }

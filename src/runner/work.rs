@@ -24,7 +24,7 @@ pub struct Step {
     /// Its generic name where it has one: read, grep, glob, bash, write, edit or skill.
     pub tool: String,
     pub arguments: Map<String, Value>,
-    /// All that the model was told in answer.
+    /// Whole, as the model got it.
     pub result: String,
     pub duration_ms: Option<u64>,
     pub error: Option<String>,

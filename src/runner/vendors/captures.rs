@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use super::Kind::{self, *};
 use super::{Call, Fault, events};
+use crate::runner::confinement::Confinement;
 use crate::runner::environment::Environment;
 use crate::runner::process::{End, Output};
 use crate::runner::scratch::Yard;
@@ -54,13 +55,13 @@ const CODEX: &[Expected] = &[
     ("other-model-body", Ok("REPLY_OK")),
     ("bad-config-key", Err((Mechanical, "unknown configuration field"))),
     ("content-filter", Err((Mechanical, "content_filter"))),
-    ("empty", Err((Mechanical, "empty"))),
+    ("empty", Err((Empty, "empty"))),
     ("max-tokens", Err((Mechanical, "max_output_tokens"))),
     ("max-tokens-once", Err((Mechanical, "max_output_tokens"))),
     ("policy-block", Err((Mechanical, "Flagged"))),
     ("prompt-over-limit", Err((Mechanical, "maximum length"))),
     ("prompt-too-long", Err((Mechanical, "context window"))),
-    ("refusal", Err((Mechanical, "empty"))),
+    ("refusal", Err((Empty, "empty"))),
     ("stream-cut", Err((Mechanical, "stream disconnected"))),
     ("429", Err((Busy, "429"))),
     ("500", Err((Busy, "high demand"))),
@@ -95,7 +96,7 @@ const COPILOT: &[Expected] = &[
     ("byok-eof", Err((Mechanical, "missing finish_reason"))),
     ("byok-length", Err((Mechanical, "cut"))),
     ("cut", Err((Mechanical, "error decoding"))),
-    ("empty", Err((Mechanical, "No response"))),
+    ("empty", Err((Empty, "No response"))),
     ("eof", Err((Mechanical, "stream ended"))),
     ("length", Err((Mechanical, "cut"))),
     ("length-once", Err((Mechanical, "cut"))),
@@ -123,7 +124,13 @@ fn capture(cli: Cli, name: &str, stream: &str) -> Option<String> {
     fs::read_to_string(folder(cli).join(format!("{name}.{stream}"))).ok()
 }
 
-fn read(cli: Cli, name: &str) -> (Result<String, Fault>, Usage) {
+/// Gives `look` the call that made a capture, and its output.
+fn replay<T>(
+    cli: Cli,
+    name: &str,
+    confinement: Option<&Confinement>,
+    look: impl FnOnce(&Call, &Output) -> T,
+) -> T {
     let [stdout, stderr] = ["stdout", "stderr"].map(|stream| capture(cli, name, stream));
     assert!(stdout.is_some() || stderr.is_some(), "there is no capture {name} of {cli}");
     // Every CLI can exit 0 on a failure, and be ended after a reply, so the status must not decide.
@@ -144,9 +151,28 @@ fn read(cli: Cli, name: &str) -> (Result<String, Fault>, Usage) {
         Cli::Copilot => "gpt-5.4",
     };
     let (request, environment) = (Request { system: "", prompt: "" }, &Environment::default());
-    let call =
-        Call { model, effort: Some("high"), request, environment, answer: "", scratch: &scratch };
-    cli.adapter().read(&call, &output)
+    let call = Call {
+        model,
+        effort: Some("high"),
+        request,
+        environment,
+        program: Path::new(""),
+        answer: "",
+        scratch: &scratch,
+        confinement,
+    };
+    look(&call, &output)
+}
+
+fn read(cli: Cli, name: &str) -> (Result<String, Fault>, Usage) {
+    replay(cli, name, None, |call, output| cli.adapter().read(call, output))
+}
+
+/// For each event, whether it settles the call.
+fn settling(cli: Cli, name: &str) -> Vec<bool> {
+    replay(cli, name, None, |call, output| {
+        events(&output.stdout).map(|event| cli.adapter().patience(call, &event).is_some()).collect()
+    })
 }
 
 #[test]
@@ -188,18 +214,16 @@ fn usage_is_as_reported_for_failures_too_and_unknown_where_it_is_not() {
 #[test]
 fn a_cli_is_dismissed_after_its_error_and_never_before_its_reply() {
     for (cli, name) in [(Cli::Claude, "401"), (Cli::Codex, "quota"), (Cli::Copilot, "429")] {
-        let printed = capture(cli, name, "stdout").unwrap();
-        assert!(
-            cli.adapter().patience(&events(&printed).last().unwrap()).is_some(),
-            "{cli} {name}"
-        );
+        assert_eq!(settling(cli, name).last(), Some(&true), "{cli} {name}");
     }
     for (cli, table) in Cli::ALL.into_iter().zip([CLAUDE, CODEX, COPILOT]) {
         for (name, _) in table.iter().filter(|(_, expected)| expected.is_ok()) {
-            let printed = capture(cli, name, "stdout").unwrap();
-            let settled =
-                events(&printed).position(|event| cli.adapter().patience(&event).is_some());
-            assert_eq!(settled, Some(events(&printed).count() - 1), "{cli} {name}");
+            let settling = settling(cli, name);
+            assert_eq!(
+                settling.iter().position(|&it| it),
+                Some(settling.len() - 1),
+                "{cli} {name}"
+            );
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Claude Code. It keeps the user's home, where its login is, and is sealed by flags and variables.
 
+mod tools;
+
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -7,12 +9,12 @@ use chrono::{DateTime, Local};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
-    events, items, join, settings, skill, string, total,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, Probe, TIME_TO_LEAVE,
+    check_model, events, items, join, settings, skill, string, total,
 };
-use crate::runner::Usage;
 use crate::runner::environment::{Environment, listed};
 use crate::runner::process::Output;
+use crate::runner::{Step, Usage};
 
 pub struct Claude;
 
@@ -52,6 +54,9 @@ const FACTS: Facts = Facts {
         "CLAUDE_CODE_USE_FOUNDRY",
         "CLAUDE_CODE_USE_VERTEX",
     ],
+    homes: &[("CLAUDE_CONFIG_DIR", ".claude"), ("", ".claude.json")],
+    has_file_tools: true,
+    sandbox_needs: "install bubblewrap and socat, and allow user namespaces",
 };
 
 /// What every call needs, for its answer to be the model's that was asked.
@@ -138,30 +143,36 @@ impl Adapter for Claude {
             .filter(|name| FACTS.breaks_seal(name))
             .map(|name| (name.clone(), json!("")))
             .collect();
-        variables.extend(VARIABLES.map(|(name, value)| (name.to_owned(), json!(value))));
+        let entry = |(name, value): (&str, &str)| (name.to_owned(), json!(value));
+        variables.extend(VARIABLES.map(entry));
         if let Some(effort) = call.effort {
             launch.option("--effort", effort);
             variables.insert("CLAUDE_CODE_EFFORT_LEVEL".into(), json!(effort));
         }
 
-        // The seal. Without the variable, `@path` in a prompt inlines that file, tools or none.
-        launch.flags("--safe-mode --disable-slash-commands");
-        launch.option("--setting-sources", "");
-        launch.option("--tools", "");
-        launch.option("--system-prompt", call.request.system);
-        variables.insert("CLAUDE_CODE_DISABLE_ATTACHMENTS".into(), json!("1"));
+        let mut settings = login_helpers(call.environment);
+        if let Some(confinement) = call.confinement {
+            settings.extend(tools::equip(&mut launch, call, confinement)?);
+            variables.extend(tools::VARIABLES.map(entry));
+        } else {
+            // The seal. Without the variable, `@path` in a prompt inlines that file, tools or none.
+            launch.flags("--safe-mode --disable-slash-commands");
+            launch.option("--setting-sources", "");
+            launch.option("--tools", "");
+            launch.option("--system-prompt", call.request.system);
+            variables.insert("CLAUDE_CODE_DISABLE_ATTACHMENTS".into(), json!("1"));
+        }
 
         variables.iter().for_each(|(name, value)| launch.environment.set(name, string(value)));
-        let mut settings = login_helpers(call.environment);
         settings.insert("env".into(), variables.into());
         launch.option("--settings", Value::from(settings).to_string());
         Ok(launch)
     }
 
-    fn patience(&self, event: &Value) -> Option<Duration> {
+    fn patience(&self, call: &Call, event: &Value) -> Option<Duration> {
         match string(&event["type"]) {
             "result" => Some(TIME_TO_LEAVE),
-            _ => check_seal(event).is_err().then_some(Duration::ZERO),
+            _ => check_seal(call, event).is_err().then_some(Duration::ZERO),
         }
     }
 
@@ -178,7 +189,7 @@ impl Adapter for Claude {
             }
         });
         let checked = events.iter().try_for_each(|event| {
-            check_seal(event)?;
+            check_seal(call, event)?;
             match event["message"]["model"].as_str() {
                 None | Some("<synthetic>") => Ok(()),
                 Some(answered) => check_model(call.model, answered),
@@ -187,9 +198,17 @@ impl Adapter for Claude {
         let reply = checked.and_then(|()| match result {
             None => Err(Fault::unexplained(output)),
             Some(result) if result["is_error"] == true => Err(error(&events, result)),
-            Some(result) => check_effort(call).and_then(|()| reply(&events, result)),
+            Some(result) => check_effort(call).and_then(|()| reply(call, &events, result)),
         });
         (reply, usage)
+    }
+
+    fn steps(&self, _call: &Call, output: &Output) -> Vec<Step> {
+        tools::steps(&output.stdout)
+    }
+
+    fn trespass(&self, probe: &Probe) -> Vec<Value> {
+        tools::trespass(probe)
     }
 
     fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
@@ -228,11 +247,11 @@ fn blocks<'a>(event: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value
 }
 
 /// A model may ask for a tool that it was not offered. The seal holds as long as it is refused.
-fn check_seal(event: &Value) -> Result<(), Fault> {
+fn check_seal(call: &Call, event: &Value) -> Result<(), Fault> {
     let offered = event["subtype"] == "init"
         && ["tools", "mcp_servers"].iter().any(|list| !items(&event[list]).is_empty());
     let used = blocks(event, "tool_result").any(|result| result["is_error"] != true);
-    match offered || used {
+    match call.is_sealed() && (offered || used) {
         true => Err(Fault::new(Kind::BrokenSeal, "claude gave the model tools, despite the seal")),
         false => Ok(()),
     }
@@ -282,13 +301,13 @@ fn error(events: &[Value], result: &Value) -> Fault {
     Fault::new(kind, message)
 }
 
-fn reply(events: &[Value], result: &Value) -> Result<String, Fault> {
+fn reply(call: &Call, events: &[Value], result: &Value) -> Result<String, Fault> {
     let (mut messages, mut current) = (Vec::new(), String::new());
     for event in events {
         match string(&event["type"]) {
             // After a cut, refused or empty reply it prompts the model again in words of its own,
-            // exits 0, and reports only what came after.
-            "user" if event["isSynthetic"] == true => {
+            // exits 0, and reports only what came after. An agent's work is not lost by that.
+            "user" if event["isSynthetic"] == true && call.is_sealed() => {
                 let nudge: String =
                     blocks(event, "text").map(|text| string(&text["text"])).collect();
                 let message = format!("the reply was cut, refused or empty: {nudge}");

@@ -1,5 +1,7 @@
 //! Codex. No flags seal it: it needs a home of its own, and a model catalog with the tools taken out.
 
+mod tools;
+
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,13 +10,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{
-    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
-    events, items, join, settings, skill, string,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, Probe, TIME_TO_LEAVE,
+    check_model, events, items, join, settings, skill, string,
 };
-use crate::runner::Usage;
 use crate::runner::environment::Environment;
 use crate::runner::process::Output;
 use crate::runner::scratch::Scratch;
+use crate::runner::{Step, Usage};
 use crate::text;
 
 pub struct Codex;
@@ -38,19 +40,22 @@ const FACTS: Facts = Facts {
         "OPENAI_ORGANIZATION",
         "OPENAI_PROJECT",
     ],
+    homes: &[("CODEX_HOME", ".codex"), ("", "/etc/codex")],
+    has_file_tools: false,
+    sandbox_needs: "install bubblewrap and allow user namespaces, or use another CLI",
 };
 
 /// What every call needs: nothing of the user's, nothing in the background, and no endless retries.
 const SETTINGS: &str = r#"approval_policy="never" analytics.enabled=false web_search="disabled"
     skills.bundled.enabled=false agents.enabled=false features.apps=false features.plugins=false
     features.hooks=false features.memories=false features.goals=false
-    features.image_generation=false features.unbounded_connection_retries=false"#;
+    features.image_generation=false features.unbounded_connection_retries=false
+    tools.experimental_request_user_input.enabled=false features.shell_snapshot=false"#;
 
 const SEAL: &str = "project_doc_max_bytes=0 skills.include_instructions=false
     include_environment_context=false include_permissions_instructions=false
-    include_collaboration_mode_instructions=false
-    tools.experimental_request_user_input.enabled=false features.shell_tool=false
-    features.view_image=false features.shell_snapshot=false";
+    include_collaboration_mode_instructions=false features.shell_tool=false
+    features.view_image=false";
 
 enum Credential {
     Exported(&'static str),
@@ -121,7 +126,7 @@ impl Adapter for Codex {
 
     fn launch(&self, call: &Call) -> Result<Launch> {
         let mut launch = Launch::new(call.environment);
-        launch.flags("exec --json --ephemeral --strict-config --ignore-user-config --ignore-rules");
+        launch.flags("exec --json --strict-config --ignore-user-config --ignore-rules");
         launch.flags("--skip-git-repo-check");
         launch.option("--model", call.model);
         self.house(&mut launch.environment, call.scratch)?;
@@ -133,22 +138,25 @@ impl Adapter for Codex {
                     .set("CODEX_API_KEY", call.environment.get(name).unwrap_or_default());
             }
         }
+        let catalog = call.scratch.write("models.json", &disarmed(call)?)?;
+        let system = call.scratch.write("system.md", call.request.system)?;
         let mut texts = vec![
             ("model_reasoning_effort", call.effort),
             ("openai_base_url", call.environment.get("OPENAI_BASE_URL")),
+            ("model_catalog_json", catalog.to_str()),
         ];
-
-        // The seal. Without the variable, `$name` in a prompt inlines the skill of that name.
-        launch.flags("--sandbox read-only");
-        launch.environment.set("CODEX_EXEC_SERVER_URL", "none");
-        let catalog = call.scratch.write("models.json", &disarmed(call.answer, call.model)?)?;
-        let system = call.scratch.write("system.md", call.request.system)?;
-        texts.push(("model_catalog_json", catalog.to_str()));
-        texts.push(("model_instructions_file", system.to_str()));
-
-        for setting in SETTINGS.split_whitespace().chain(SEAL.split_whitespace()) {
-            launch.option("-c", setting);
+        let mut settings: Vec<_> = SETTINGS.split_whitespace().map(String::from).collect();
+        if let Some(confinement) = call.confinement {
+            settings.extend(tools::equip(call, confinement)?);
+        } else {
+            // The seal. Without the variable, `$name` in a prompt inlines the skill of that name.
+            launch.flags("--ephemeral --sandbox read-only");
+            launch.environment.set("CODEX_EXEC_SERVER_URL", "none");
+            texts.push(("model_instructions_file", system.to_str()));
+            settings.extend(SEAL.split_whitespace().map(String::from));
         }
+
+        settings.into_iter().for_each(|setting| launch.option("-c", setting));
         for (name, text) in texts.into_iter().filter(|(_, text)| text.is_some()) {
             // A JSON string is a TOML string too.
             launch.option("-c", format!("{name}={}", json!(text)));
@@ -156,22 +164,35 @@ impl Adapter for Codex {
         Ok(launch)
     }
 
-    fn patience(&self, event: &Value) -> Option<Duration> {
+    fn patience(&self, call: &Call, event: &Value) -> Option<Duration> {
         match string(&event["type"]) {
             "turn.completed" | "turn.failed" => Some(TIME_TO_LEAVE),
-            _ => check_seal(event).is_err().then_some(Duration::ZERO),
+            _ => check_seal(call, event).is_err().then_some(Duration::ZERO),
         }
     }
 
     fn read(&self, call: &Call, output: &Output) -> (Result<String, Fault>, Usage) {
         let events: Vec<_> = events(&output.stdout).collect();
-        let usage = events.iter().rfind(|event| event["type"] == "turn.completed");
-        let usage = usage.map_or(Usage::default(), |event| Usage {
-            tokens_in: event["usage"]["input_tokens"].as_u64(),
-            tokens_out: event["usage"]["output_tokens"].as_u64(),
-            ..Usage::default()
-        });
-        (reply(call.model, &events, output), usage)
+        let session = tools::session(call);
+        // An agent that fails has still spent what its session file counted.
+        let counted = session.iter().map(|row| &row["payload"]["info"]["total_token_usage"]);
+        let mut counts = counted.chain(events.iter().map(|event| &event["usage"]));
+        let usage =
+            counts.rfind(|count| count.is_object()).map_or(Usage::default(), |count| Usage {
+                tokens_in: count["input_tokens"].as_u64(),
+                tokens_out: count["output_tokens"].as_u64(),
+                ..Usage::default()
+            });
+        let offered = call.check_offer(|skill| tools::offers(&session, skill));
+        (offered.and_then(|()| reply(call, &events, output)), usage)
+    }
+
+    fn steps(&self, call: &Call, _output: &Output) -> Vec<Step> {
+        tools::steps(&tools::session(call))
+    }
+
+    fn trespass(&self, probe: &Probe) -> Vec<Value> {
+        tools::trespass(probe)
     }
 
     fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
@@ -241,11 +262,12 @@ fn entry(catalog: &str, model: &str) -> Option<(Value, bool)> {
     Some((serde_json::from_str(best.get()).ok()?, fit(best).is_some()))
 }
 
-/// A catalog for `model`, without the tools that the stock one forces on it whatever the settings.
-fn disarmed(catalog: &str, model: &str) -> Result<String> {
-    let (mut entry, _) = entry(catalog, model)
+/// A catalog without the tools that the stock one forces on the model, whatever the settings.
+fn disarmed(call: &Call) -> Result<String> {
+    let (mut entry, _) = entry(call.answer, call.model)
         .context("`codex debug models --bundled` listed no models; update codex")?;
-    for field in ["tool_mode", "multi_agent_version", "apply_patch_tool_type"] {
+    let patches = call.is_sealed().then_some("apply_patch_tool_type");
+    for field in ["tool_mode", "multi_agent_version"].into_iter().chain(patches) {
         entry[field] = Value::Null;
     }
     entry["experimental_supported_tools"] = json!([]);
@@ -254,8 +276,9 @@ fn disarmed(catalog: &str, model: &str) -> Result<String> {
 }
 
 /// A refused tool call makes no item, so any item of a tool means that one ran.
-fn check_seal(event: &Value) -> Result<(), Fault> {
+fn check_seal(call: &Call, event: &Value) -> Result<(), Fault> {
     match event["item"]["type"].as_str() {
+        _ if !call.is_sealed() => Ok(()),
         None | Some("agent_message" | "reasoning" | "error") => Ok(()),
         Some(tool) => Err(Fault::new(
             Kind::BrokenSeal,
@@ -264,17 +287,17 @@ fn check_seal(event: &Value) -> Result<(), Fault> {
     }
 }
 
-fn reply(model: &str, events: &[Value], output: &Output) -> Result<String, Fault> {
+fn reply(call: &Call, events: &[Value], output: &Output) -> Result<String, Fault> {
     let mut messages = Vec::new();
     for event in events {
-        check_seal(event)?;
+        check_seal(call, event)?;
         let item = &event["item"];
         match (string(&event["type"]), string(&item["type"])) {
             ("item.completed", "agent_message") => messages.push(string(&item["text"]).to_owned()),
             ("item.completed", "error") => {
                 let route = string(&item["message"]).strip_prefix("model rerouted: ");
                 if let Some(answered) = route.and_then(|route| route.split(' ').nth(2)) {
-                    check_model(model, answered)?;
+                    check_model(call.model, answered)?;
                 }
             }
             // It starts the reply afresh.

@@ -1,20 +1,23 @@
 //! GitHub Copilot CLI. It is sealed by flags and a home of its own, and read from the transcript
 //! there, since its standard output masks whatever looks like a secret.
 
-use std::io;
+mod tools;
+
 use std::time::Duration;
+use std::{fs, io};
 
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, TIME_TO_LEAVE, check_model,
-    events, items, join, settings, skill, string, total,
+    Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, Probe, TIME_TO_LEAVE,
+    check_model, events, items, join, settings, skill, string, total,
 };
-use crate::runner::Usage;
+use crate::runner::confinement::entries;
 use crate::runner::environment::Environment;
 use crate::runner::process::Output;
 use crate::runner::scratch::Scratch;
+use crate::runner::{Step, Usage};
 
 pub struct Copilot;
 
@@ -44,6 +47,9 @@ const FACTS: Facts = Facts {
         "COPILOT_PROVIDER_TYPE",
         "COPILOT_PROVIDER_WIRE_API",
     ],
+    homes: &[("COPILOT_HOME", ".copilot")],
+    has_file_tools: true,
+    sandbox_needs: "install bubblewrap, slirp4netns and iptables, and allow user namespaces",
 };
 
 /// In the order in which they beat a stored login.
@@ -91,28 +97,27 @@ impl Adapter for Copilot {
         call.scratch.write("home/config.json", &stored_login(call.environment).to_string())?;
         self.house(&mut launch.environment, call.scratch)?;
 
-        // The seal. An empty list would leave every tool on, so it names one that does not exist.
-        launch.flags("--available-tools=none --no-custom-instructions");
+        match call.confinement {
+            Some(confinement) => tools::equip(&mut launch, call, confinement)?,
+            // The seal. An empty list would leave every tool on, so it names one that does not exist.
+            None => launch.flags("--available-tools=none --no-custom-instructions"),
+        }
         Ok(launch)
     }
 
-    fn patience(&self, event: &Value) -> Option<Duration> {
+    fn patience(&self, call: &Call, event: &Value) -> Option<Duration> {
         match string(&event["type"]) {
             "result" | "session.error" => Some(TIME_TO_LEAVE),
             // It would spend a minute on retries that add to the crowd, and then hang. A limit that
-            // it does not retry is named within this time.
-            _ if is_rate_limit(event) => Some(Duration::from_millis(500)),
-            _ => check_seal(event).is_err().then_some(Duration::ZERO),
+            // it does not retry is named within this time. An agent has work to lose, and may go on.
+            _ if is_rate_limit(event) && call.is_sealed() => Some(Duration::from_millis(500)),
+            _ => check_seal(call, event).is_err().then_some(Duration::ZERO),
         }
     }
 
     fn read(&self, call: &Call, output: &Output) -> (Result<String, Fault>, Usage) {
         let printed: Vec<_> = events(&output.stdout).collect();
-        let sessions = std::fs::read_dir(call.scratch.path().join("home/session-state"));
-        let transcript: Vec<_> = (sessions.into_iter().flatten().flatten())
-            .filter_map(|session| std::fs::read_to_string(session.path().join("events.jsonl")).ok())
-            .flat_map(|text| events(&text).collect::<Vec<_>>())
-            .collect();
+        let transcript = transcript(call);
         let records = || data(&transcript, "session.usage_record").map(|record| &record["usage"]);
         let result = printed.iter().rfind(|event| event["type"] == "result");
         let usage = Usage {
@@ -127,7 +132,16 @@ impl Adapter for Copilot {
                 }),
         };
         let checked = printed.iter().chain(&transcript).try_for_each(|event| check(call, event));
-        (checked.and_then(|()| reply(&transcript, output)), usage)
+        let checked = checked.and_then(|()| call.check_offer(|it| tools::offers(&printed, it)));
+        (checked.and_then(|()| reply(call, &transcript, output)), usage)
+    }
+
+    fn steps(&self, call: &Call, _output: &Output) -> Vec<Step> {
+        tools::steps(&transcript(call))
+    }
+
+    fn trespass(&self, probe: &Probe) -> Vec<Value> {
+        tools::trespass(probe)
     }
 
     fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)> {
@@ -156,6 +170,13 @@ fn stored_login(environment: &Environment) -> Value {
     fields.collect::<Map<_, _>>().into()
 }
 
+fn transcript(call: &Call) -> Vec<Value> {
+    let sessions = entries(&call.scratch.path().join("home/session-state"));
+    let texts =
+        sessions.iter().flat_map(|session| fs::read_to_string(session.join("events.jsonl")));
+    texts.flat_map(|text| events(&text).collect::<Vec<_>>()).collect()
+}
+
 fn data<'a>(events: &'a [Value], kind: &'a str) -> impl Iterator<Item = &'a Value> {
     events.iter().filter(move |event| event["type"] == kind).map(|event| &event["data"])
 }
@@ -165,10 +186,10 @@ fn is_rate_limit(event: &Value) -> bool {
 }
 
 /// A model may ask for a tool that it was not offered. The seal holds as long as it is refused.
-fn check_seal(event: &Value) -> Result<(), Fault> {
+fn check_seal(call: &Call, event: &Value) -> Result<(), Fault> {
     let offered = event["data"]["usage"]["availableToolCount"].as_u64() > Some(0);
     let used = event["type"] == "tool.execution_complete" && event["data"]["success"] == true;
-    match offered || used {
+    match call.is_sealed() && (offered || used) {
         true => Err(Fault::new(Kind::BrokenSeal, "copilot gave the model tools, despite the seal")),
         false => Ok(()),
     }
@@ -176,7 +197,7 @@ fn check_seal(event: &Value) -> Result<(), Fault> {
 
 /// Fails on an event that spoils the call.
 fn check(call: &Call, event: &Value) -> Result<(), Fault> {
-    check_seal(event)?;
+    check_seal(call, event)?;
     let data = &event["data"];
     let spoiled = |kind, message: String| Err(Fault::new(kind, message));
     match string(&event["type"]) {
@@ -191,8 +212,6 @@ fn check(call: &Call, event: &Value) -> Result<(), Fault> {
                 (Some((asked, sent)), _) if asked != sent => {
                     spoiled(Kind::Unavailable, format!("copilot sent effort {sent}, not {asked}"))
                 }
-
-                (_, "length") => spoiled(Kind::Mechanical, "the reply was cut".to_owned()),
                 (_, reason)
                     if reason == "content_filter" || usage["contentFilterTriggered"] == true =>
                 {
@@ -210,18 +229,27 @@ fn error(error: &Value) -> Fault {
     let code = string(&error["errorCode"]);
     match string(&error["errorType"]) {
         "authentication" | "authorization" => Fault::new(Kind::Login, message),
+        _ if message.starts_with("No response was returned") => Fault::new(Kind::Empty, message),
         "quota" => Fault::new(Kind::Quota, message),
         "rate_limit" if code.contains("weekly") => Fault::new(Kind::Quota, message),
         _ => Fault::reported(error["statusCode"].as_u64(), message),
     }
 }
 
-fn reply(transcript: &[Value], output: &Output) -> Result<String, Fault> {
+fn reply(call: &Call, transcript: &[Value], output: &Output) -> Result<String, Fault> {
+    let mut cuts = data(transcript, "session.usage_record")
+        .map(|record| record["usage"]["finishReason"] == "length");
+    // After a cut it asks the model to go on, exits 0, and keeps only the last piece. An agent's work
+    // is not lost by that, as long as it finishes.
+    let cut = || Err(Fault::new(Kind::Mechanical, "the reply was cut"));
+    let was_cut = if call.is_sealed() { cuts.any(|cut| cut) } else { cuts.last() == Some(true) };
+    if was_cut {
+        return cut();
+    }
     let messages: Vec<_> = data(transcript, "assistant.message").collect();
     if messages.last().is_some_and(|last| items(&last["toolRequests"]).is_empty()) {
-        // After a cut it asks the model to go on, exits 0, and keeps only the last piece.
-        if data(transcript, "assistant.turn_start").count() > messages.len() {
-            return Err(Fault::new(Kind::Mechanical, "the reply was cut"));
+        if call.is_sealed() && data(transcript, "assistant.turn_start").count() > messages.len() {
+            return cut();
         }
         return join(
             messages.iter().map(|message| string(&message["content"]).to_owned()).collect(),

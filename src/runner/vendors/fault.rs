@@ -5,8 +5,10 @@ use crate::runner::process::{End, OUTPUT_LIMIT, Output};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// A crash, or an empty, cut or refused reply.
+    /// A crash, or a cut or refused reply.
     Mechanical,
+    /// It finished, and said nothing. That is a failure too, unless it worked with tools.
+    Empty,
     /// A rate limit, or a server in trouble.
     Busy,
     Login,
@@ -16,6 +18,7 @@ pub enum Kind {
     Unavailable,
     OtherModel,
     BrokenSeal,
+    NoSkill,
 }
 
 #[derive(Debug, PartialEq)]
@@ -118,7 +121,7 @@ impl Fault {
     /// `sign_in` is the remedy for a login.
     pub fn outcome(self, sign_in: &str) -> Outcome {
         let remedy = match self.kind {
-            Kind::Mechanical => return Outcome::Failed(self.message),
+            Kind::Mechanical | Kind::Empty => return Outcome::Failed(self.message),
             Kind::Busy => return Outcome::RateLimited(self.message),
             Kind::Login => sign_in,
             Kind::Quota => "wait for the limit to reset, or add credit",
@@ -126,6 +129,7 @@ impl Fault {
             Kind::Unavailable => "check the model and the effort, and that this login has them",
             Kind::OtherModel => "check the model's name, and any gateway that reroutes it",
             Kind::BrokenSeal => "run `evals doctor`, and install a version that can be sealed",
+            Kind::NoSkill => "check that its SKILL.md opens with a valid name and description",
         };
         Outcome::Stop(format!("{}; {remedy}", self.message.trim_end_matches(['.', ' '])))
     }

@@ -1,4 +1,4 @@
-//! The vendors' CLIs, one file each, behind one interface.
+//! The vendors' CLIs, behind one interface.
 //!
 //! An adapter starts no process. It says how to call its CLI, and reads what came back, so the real
 //! call, the proof of the seal and the tests on captured output all go through the same code.
@@ -9,6 +9,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod fault;
+mod trace;
 
 use std::io;
 use std::path::Path;
@@ -17,11 +18,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::confinement::Confinement;
 use super::environment::{Environment, listed};
 use super::process::Output;
 use super::scratch::Scratch;
-use super::{Cli, Request, Usage};
-
+use super::{Cli, Request, Step, Usage};
 pub use fault::{Fault, Kind, check_model};
 
 pub trait Adapter: Sync {
@@ -50,10 +51,16 @@ pub trait Adapter: Sync {
     fn launch(&self, call: &Call) -> Result<Launch>;
 
     /// How much longer the process is worth waiting for, if this event settles the call.
-    fn patience(&self, event: &Value) -> Option<Duration>;
+    fn patience(&self, call: &Call, event: &Value) -> Option<Duration>;
 
     /// The reply, or what went wrong, and what was spent either way.
     fn read(&self, call: &Call, output: &Output) -> (Result<String, Fault>, Usage);
+
+    /// The tool calls of a call with tools, however it ended.
+    fn steps(&self, call: &Call, output: &Output) -> Vec<Step>;
+
+    /// The events in which the pretend user's model makes all the calls of `probe` at once.
+    fn trespass(&self, probe: &Probe) -> Vec<Value>;
 
     /// Makes `environment` that of the proof's pretend user, and returns the files of that user's home.
     fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)>;
@@ -75,6 +82,12 @@ pub struct Facts {
     pub steering: &'static [&'static str],
     /// except for those that hold the login and the way to the server.
     pub login: &'static [&'static str],
+    /// Where it keeps the user's login, skills and history: a variable, and its default in the home.
+    pub homes: &'static [(&'static str, &'static str)],
+    /// Whether it has tools that are confined without a sandbox.
+    pub has_file_tools: bool,
+    /// What to do when its sandbox does not work on Linux.
+    pub sandbox_needs: &'static str,
 }
 
 /// Variables that can load code into any of the CLIs, or export what it sends.
@@ -105,9 +118,37 @@ pub struct Call<'a> {
     pub effort: Option<&'a str>,
     pub request: Request<'a>,
     pub environment: &'a Environment,
+    pub program: &'a Path,
     /// What the CLI said to [`Adapter::question`].
     pub answer: &'a str,
     pub scratch: &'a Scratch,
+    /// `None` for a sealed call.
+    pub confinement: Option<&'a Confinement>,
+}
+
+impl Call<'_> {
+    fn is_sealed(&self) -> bool {
+        self.confinement.is_none()
+    }
+
+    /// Fails if the model was to be offered a skill, and `offers` finds that it was not.
+    fn check_offer(&self, offers: impl FnOnce(&Path) -> bool) -> Result<(), Fault> {
+        match self.confinement.and_then(|confinement| confinement.skill.as_deref()) {
+            Some(skill) if !offers(skill) => {
+                Err(Fault::new(Kind::NoSkill, "the CLI did not offer the skill to the model"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What a model tries in a rehearsal.
+pub struct Probe<'a> {
+    pub model: &'a str,
+    /// To read with a file tool.
+    pub files: [&'a str; 2],
+    /// To run in the shell.
+    pub command: &'a str,
 }
 
 /// What the proof of the seal plants for its pretend user.
@@ -184,7 +225,7 @@ fn total<'a>(counts: impl IntoIterator<Item = &'a Value>) -> Option<u64> {
 fn join(mut messages: Vec<String>) -> Result<String, Fault> {
     messages.retain(|message| !message.trim().is_empty());
     match messages.is_empty() {
-        true => Err(Fault::new(Kind::Mechanical, "the reply was empty")),
+        true => Err(Fault::new(Kind::Empty, "the reply was empty")),
         false => Ok(messages.join("\n\n")),
     }
 }
