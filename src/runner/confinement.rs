@@ -81,6 +81,8 @@ impl Confinement {
 
     /// The files in the copy that could make git run a program, later and outside the sandbox.
     pub fn git_settings(&self) -> impl Iterator<Item = PathBuf> {
+        // A sandbox can guard only what exists.
+        let _ = fs::create_dir(self.folder.join(".git/hooks"));
         let paths = [".git/config", ".git/hooks"].map(|name| self.folder.join(name));
         paths.into_iter().filter(|path| path.exists())
     }

@@ -10,9 +10,11 @@ use std::{fs, io};
 use regex_lite::Regex;
 
 /// A file of the skill, the line in it that reserves the skill, and what takes that line's place.
-static RESERVATIONS: LazyLock<[(&str, Regex, &str); 2]> = LazyLock::new(|| {
+static RESERVATIONS: LazyLock<[(&str, Regex, &str); 3]> = LazyLock::new(|| {
     [
         ("SKILL.md", r"(?m)^(disable-model-invocation:)[^\r\n]*", "$1 false"),
+        // Claude Code does not report such a skill as loaded, and we could not tell that it was.
+        ("SKILL.md", r"(?m)^(user-invocable:)[^\r\n]*", "$1 true"),
         ("agents/openai.yaml", r#"(allow_implicit_invocation:) *"?\w+"?"#, "$1 true"),
     ]
     .map(|(file, line, lifted)| (file, Regex::new(line).expect("a valid pattern"), lifted))
@@ -46,7 +48,7 @@ impl Offer {
 
 impl Drop for Offer {
     fn drop(&mut self) {
-        for Edit { path, before, after } in &self.0 {
+        for Edit { path, before, after } in self.0.iter().rev() {
             if read_unlinked(path).as_ref() == Some(after) {
                 let _ = fs::write(path, before);
             }

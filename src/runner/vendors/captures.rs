@@ -7,11 +7,11 @@ use std::process::ExitStatus;
 
 use super::Kind::{self, *};
 use super::{Call, Fault, events};
-use crate::runner::confinement::Confinement;
+use crate::runner::confinement::{Confinement, Tools};
 use crate::runner::environment::Environment;
 use crate::runner::process::{End, Output};
 use crate::runner::scratch::Yard;
-use crate::runner::{Cli, Request, Usage};
+use crate::runner::{Cli, Request, Step, Usage};
 
 /// A capture's name, and its reply, or its kind of fault with words from the message.
 type Expected = (&'static str, Result<&'static str, (Kind, &'static str)>);
@@ -76,6 +76,7 @@ const CODEX: &[Expected] = &[
     ("400-model", Err((Unavailable, "not supported"))),
     ("404-model", Err((Unavailable, "does not exist"))),
     ("other-model-header", Err((OtherModel, "gpt-5.5"))),
+    ("direct-tools", Err((BrokenSeal, "tool"))),
     ("with-tools", Err((BrokenSeal, "command_execution"))),
 ];
 
@@ -144,6 +145,8 @@ fn replay<T>(
     // Where no transcript was captured, standard output stands in: it has the same events, masked.
     let transcript = capture(cli, name, "transcript").unwrap_or_else(|| output.stdout.clone());
     scratch.write("home/session-state/1/events.jsonl", &transcript).unwrap();
+    let session = capture(cli, name, "session").unwrap_or_default();
+    scratch.write("home/sessions/2027/01/02/rollout.jsonl", &session).unwrap();
     let model = match cli {
         Cli::Claude => "claude-opus-5-6",
         Cli::Codex => "gpt-6.2-sol",
@@ -226,4 +229,57 @@ fn a_cli_is_dismissed_after_its_error_and_never_before_its_reply() {
             );
         }
     }
+}
+
+/// The reply and the steps of a call with tools.
+fn work(cli: Cli, name: &str, skill: Option<&str>) -> (Result<String, Fault>, Vec<Step>) {
+    let (tools, skill) = (Tools::FilesAndShell, skill.map(PathBuf::from));
+    let confinement = Confinement { tools, folder: PathBuf::new(), skill, denied: Vec::new() };
+    replay(cli, name, Some(&confinement), |call, output| {
+        (cli.adapter().read(call, output).0, cli.adapter().steps(call, output))
+    })
+}
+
+#[test]
+fn every_tool_call_is_a_step_and_the_reply_after_them_is_whole() {
+    // A step is its tool, with `!` if it failed.
+    for (cli, name, expected) in [
+        (Cli::Claude, "with-tools", "read read! write write! bash! bash bash! skill"),
+        (Cli::Codex, "direct-tools", "bash write edit! write! read! bash!"),
+        (Cli::Copilot, "tools", "read read! read! write write! bash! bash! bash skill"),
+    ] {
+        let (reply, steps) = work(cli, name, None);
+        assert!(reply.is_ok(), "{cli}: {reply:?}");
+        let brief = |step: &Step| step.tool.clone() + if step.error.is_some() { "!" } else { "" };
+        assert_eq!(steps.iter().map(brief).collect::<Vec<_>>().join(" "), expected, "{cli}");
+        for (number, step) in (1..).zip(&steps) {
+            assert!(step.turn == Some(number) && step.duration_ms.is_some(), "{cli}: {step:?}");
+        }
+    }
+}
+
+#[test]
+fn a_step_has_its_arguments_its_whole_result_and_its_time() {
+    let expected = Step {
+        tool: "read".into(),
+        arguments: serde_json::from_str(r#"{"path": "/scratch/scratch/a.txt"}"#).unwrap(),
+        result: "1\thello\n2\t".into(),
+        duration_ms: Some(15),
+        error: None,
+        turn: Some(1),
+    };
+    assert_eq!(work(Cli::Claude, "with-tools", None).1[0], expected);
+    let last = work(Cli::Codex, "direct-tools", None).1.pop().unwrap();
+    assert!(last.arguments.contains_key("command") && last.result.starts_with("---\nname: far"));
+    assert_eq!(last.error.unwrap(), "Exit code 3");
+}
+
+#[test]
+fn an_agent_that_recovers_from_a_cut_has_not_failed_and_one_without_its_skill_stops() {
+    let kind = |cli, name, skill| work(cli, name, skill).0.err().map(|fault| fault.kind);
+    assert_eq!(kind(Cli::Claude, "max-tokens-once", None), None);
+    assert_eq!(kind(Cli::Claude, "max-tokens", None), Some(Mechanical));
+    assert_eq!(kind(Cli::Claude, "other-model-answers", None), Some(OtherModel));
+    assert_eq!(kind(Cli::Claude, "with-tools", Some("/skills/absent")), Some(NoSkill));
+    assert_eq!(kind(Cli::Copilot, "tools", Some("/skills/absent")), Some(NoSkill));
 }

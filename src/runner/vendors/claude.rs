@@ -195,6 +195,7 @@ impl Adapter for Claude {
                 Some(answered) => check_model(call.model, answered),
             }
         });
+        let checked = checked.and_then(|()| call.check_offer(|it| tools::offers(&events, it)));
         let reply = checked.and_then(|()| match result {
             None => Err(Fault::unexplained(output)),
             Some(result) if result["is_error"] == true => Err(error(&events, result)),

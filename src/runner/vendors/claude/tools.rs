@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
@@ -9,7 +10,7 @@ use super::blocks;
 use crate::runner::Step;
 use crate::runner::confinement::{Confinement, Tools};
 use crate::runner::vendors::trace::{self, Trace};
-use crate::runner::vendors::{Call, Launch, Probe, events, string};
+use crate::runner::vendors::{Call, Launch, Probe, events, items, string};
 
 pub const VARIABLES: [(&str, &str); 5] = [
     // Without it, `@path` in a task inlines that file.
@@ -41,8 +42,11 @@ pub fn equip(
         launch.option("--add-dir", folder.to_string_lossy());
     }
 
-    // A skill can bring hooks, which would run outside the sandbox.
-    let mut settings = Map::from_iter([("disableAllHooks".to_owned(), json!(true))]);
+    let mut settings = Map::from_iter([
+        // A skill can bring hooks, which would run outside the sandbox.
+        ("disableAllHooks".to_owned(), json!(true)),
+        ("enabledPlugins".to_owned(), json!({ "cc-plugin-plugin-authoring@builtin": false })),
+    ]);
     let mut runners = "Skill";
     if confinement.tools == Tools::FilesAndShell {
         runners = "Skill,Bash";
@@ -59,6 +63,13 @@ pub fn equip(
     launch.option("--tools", format!("Read,Edit,Write,Glob,Grep,{runners}"));
     launch.option("--allowedTools", runners);
     Ok(settings)
+}
+
+/// Whether `skill` is among those that it loaded, if it has told.
+pub fn offers(events: &[Value], skill: &Path) -> bool {
+    let name = format!("project:{}", skill.file_name().unwrap_or_default().display());
+    let init = events.iter().find(|event| event["subtype"] == "init");
+    init.is_none_or(|init| items(&init["skills"]).contains(&json!(name)))
 }
 
 pub fn steps(stdout: &str) -> Vec<Step> {

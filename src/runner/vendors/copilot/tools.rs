@@ -49,8 +49,10 @@ pub fn equip(launch: &mut Launch, call: &Call, confinement: &Confinement) -> io:
 fn filesystem(call: &Call, confinement: &Confinement) -> io::Result<Value> {
     let (folder, temporary) = (&confinement.folder, call.scratch.folder("tmp")?);
     // A denial beats a grant, so a place that holds our own folders is hidden by not granting it.
-    let (holders, denied): (Vec<_>, Vec<_>) = (confinement.denied.iter().cloned())
+    let (holders, mut denied): (Vec<_>, Vec<_>) = (confinement.denied.iter().cloned())
         .partition(|place| folder.starts_with(place) || temporary.starts_with(place));
+    // The first process in the sandbox has all our variables, logins too.
+    denied.extend(cfg!(target_os = "linux").then(|| "/proc/1".into()));
     // Its own `rg` is in its cache, and toolchains are in the home.
     let real = |name, default| call.environment.folder(name, default).canonicalize().ok();
     let cache = real("XDG_CACHE_HOME", ".cache").map(|cache| cache.join("copilot"));
