@@ -12,6 +12,7 @@ pub mod results;
 pub mod runner;
 pub mod score;
 pub mod seed;
+pub mod skills;
 pub mod stats;
 pub mod text;
 pub mod ui;

@@ -35,6 +35,38 @@ pub fn sign_flip(differences: &[i64]) -> f64 {
     extreme.map(|positive| chance[positive]).sum::<f64>().min(1.0)
 }
 
+/// [`sign_flip`] for differences that are not whole. They are scaled so that the largest is 200,
+/// which keeps the test exact for the rounded ones.
+pub fn sign_flip_measured(differences: &[f64]) -> f64 {
+    let largest = differences.iter().fold(0.0, |largest, d| tidy(*d).abs().max(largest));
+    let scaled = |d: &f64| if largest > 0.0 { (d / largest * 200.0).round() as i64 } else { 0 };
+    sign_flip(&differences.iter().map(scaled).collect::<Vec<_>>())
+}
+
+/// The chance that at least one of `k` trials passes, estimated without bias from `passes` in
+/// `trials`: 1 − C(n − c, k) / C(n, k) (Chen et al., 2021).
+pub fn pass_at_k(trials: usize, passes: usize, k: usize) -> f64 {
+    tidy(1.0 - pass_hat_k(trials, trials - passes, k))
+}
+
+/// The chance that all of `k` trials pass, likewise: C(c, k) / C(n, k) (Yao et al., 2024).
+pub fn pass_hat_k(trials: usize, passes: usize, k: usize) -> f64 {
+    let next = |drawn| passes.saturating_sub(drawn) as f64 / (trials - drawn) as f64;
+    tidy((0..k.min(trials)).map(next).product())
+}
+
+/// `None` of no figures.
+pub fn mean(figures: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = figures.into_iter().fold((0.0, 0.0), |(sum, n), it| (sum + it, n + 1.0));
+    (count > 0.0).then(|| tidy(sum / count))
+}
+
+/// Without the noise of binary fractions, by which scores of 0.85 could add up to less than 0.85.
+pub fn tidy(figure: f64) -> f64 {
+    // Adding 0 turns −0 into 0.
+    (figure * 1e9).round() / 1e9 + 0.0
+}
+
 /// A p-value with the plain words for it, given which way the difference points.
 pub fn conclusion(p: f64, is_better: bool) -> String {
     let words = match (p <= SIGNIFICANT, is_better) {
@@ -64,6 +96,24 @@ mod tests {
             [shown(0.8, 10), shown(1.0, 10), shown(0.0, 3)],
             ["0.490 0.943", "0.722 1.000", "0.000 0.561"]
         );
+    }
+
+    #[test]
+    fn pass_at_k_and_pass_hat_k_equal_drawing_every_k_of_the_trials() {
+        for (passes, k) in (0..=7).flat_map(|passes| (1..=7).map(move |k| (passes, k))) {
+            let draws = (0u32..128).filter(|draw| draw.count_ones() as usize == k);
+            let passed = draws.map(|draw| (draw % (1 << passes)).count_ones() as usize);
+            let share = |least| mean(passed.clone().map(|n| f64::from(n >= least))).unwrap();
+            assert!((pass_at_k(7, passes, k) - share(1)).abs() < 2e-9, "{passes} {k}");
+            assert!((pass_hat_k(7, passes, k) - share(k)).abs() < 2e-9, "{passes} {k}");
+        }
+    }
+
+    #[test]
+    fn measured_differences_are_tested_whatever_their_scale() {
+        assert_eq!(sign_flip_measured(&[0.001; 6]), sign_flip(&[1; 6]));
+        assert_eq!(sign_flip_measured(&[-4e5, 1e5, -2e5]), sign_flip(&[-4, 1, -2]));
+        assert_eq!(sign_flip_measured(&[0.1 + 0.2 - 0.3; 9]), 1.0);
     }
 
     #[test]

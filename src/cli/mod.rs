@@ -18,6 +18,7 @@ mod run;
 mod runs;
 mod show;
 mod sitting;
+mod skill;
 mod worker;
 
 use std::process::ExitCode;
@@ -60,6 +61,8 @@ enum Command {
     #[command(subcommand)]
     Case(case::Command),
     Demo(demo::Demo),
+    #[command(subcommand)]
+    Skill(skill::Skill),
     Completions(manual::Completions),
     Man(manual::Man),
     AgentSkill(manual::AgentSkill),
@@ -95,6 +98,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Init(command) => command.run(),
         Command::Case(command) => command.run(),
         Command::Demo(command) => command.run(),
+        Command::Skill(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
         Command::AgentSkill(command) => command.run(),

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 
 use super::args::{RunArgs, at_least_one};
 use super::sitting::{self, Sitting};
-use super::{Exit, worker};
+use super::{Exit, skill, worker};
 use crate::exam::record::{self, Asked};
 use crate::exam::{Run, State};
 use crate::journal::{self, Journal};
@@ -55,7 +55,11 @@ impl Resume {
     pub fn run(self) -> Result<Exit> {
         let Self { retry_failed, timeout, detach, allow_public, json, run } = self;
         let sitting = Sitting { state: &run.set.state()?, json, timeout, cap: run.set.cap };
-        resume(&run.to_change()?, &sitting, Manner { retry_failed, detach, allow_public })
+        match run.to_change() {
+            Ok(folder) => resume(&folder, &sitting, Manner { retry_failed, detach, allow_public }),
+            Err(error) => skill::resume_instead(run.id.as_deref(), retry_failed, &sitting)
+                .unwrap_or(Err(error)),
+        }
     }
 }
 

@@ -14,12 +14,9 @@ use super::Arms;
 use super::deposit::{self, Known};
 use crate::cases::{Case, Set, Side};
 use crate::results::Identity;
-use crate::runner::{self, Candidate};
+use crate::runner::{self, CALL_LIMIT, Candidate};
 use crate::score::Arm;
 use crate::text;
-
-/// The most calls that one run may make.
-const CALL_LIMIT: usize = 2_000;
 
 /// One diff, shown once, under one version of the instructions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

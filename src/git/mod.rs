@@ -12,6 +12,7 @@ mod command;
 mod commit;
 mod concern;
 mod content;
+mod copy;
 mod destination;
 mod edit;
 mod history;
@@ -28,6 +29,7 @@ mod transport;
 mod turn;
 
 pub use concern::Concern;
+pub use copy::{commit_afresh, hunks, ignorer, other_views, working_files};
 pub use edit::{Edit, Publication, holds_unchanged};
 pub use history::{Against, Change, Version, change, find_tracked};
 pub use init::{init, init_practice};

@@ -32,7 +32,7 @@ pub use candidate::{Candidate, Cli, Server};
 pub use installation::Installation;
 pub use interrupt::Interrupt;
 pub use prompt::{SYSTEM, prompt};
-pub use schedule::{ATTEMPTS, Ending, Job, Notice, schedule};
+pub use schedule::{ATTEMPTS, CALL_LIMIT, Ending, Job, Notice, TIMEOUT_SECONDS, schedule};
 pub use scratch::{Scratch, Yard};
 pub use shell::{Ran, run_shell};
 pub use spend::{Spend, Total, rounded, seconds};

@@ -15,6 +15,10 @@ use super::{Attempt, Interrupt, Outcome};
 
 /// The mechanical failures after which a job is given up.
 pub const ATTEMPTS: usize = 2;
+/// The most calls that one run may make.
+pub const CALL_LIMIT: usize = 2_000;
+/// How long a call may take, unless the user says otherwise.
+pub const TIMEOUT_SECONDS: u64 = 1800;
 
 pub struct Job<K> {
     pub key: K,

@@ -17,6 +17,7 @@ mod rows;
 pub mod run;
 pub mod runs;
 mod screen;
+pub mod skills;
 mod table;
 pub mod terminal;
 

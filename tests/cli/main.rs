@@ -19,4 +19,5 @@ mod remotes;
 mod report;
 mod resume;
 mod sitting;
+mod skill;
 mod support;

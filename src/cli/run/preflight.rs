@@ -11,13 +11,11 @@ use crate::cli::sitting::{self, Sitting};
 use crate::exam::{Arms, OpenRun, Plan, Settings, Summary, admission, check};
 use crate::git::{self, Against, Change, Standing};
 use crate::results::Ledger;
-use crate::runner::Caller;
+use crate::runner::{Caller, TIMEOUT_SECONDS};
 use crate::score::FEWEST_CASES;
 use crate::text::{self, count};
 use crate::ui::bill::Bill;
 use crate::ui::{prompts, terminal};
-
-const HALF_AN_HOUR: u64 = 1800;
 
 /// Where preflight leads.
 pub enum Start {
@@ -108,7 +106,7 @@ impl Reviewer {
             trials: self.trials.unwrap_or(1),
             seed: self.seed.unwrap_or_else(|| rand::random_range(10_000..100_000)),
             jobs: self.jobs,
-            timeout_seconds: self.timeout.unwrap_or(HALF_AN_HOUR),
+            timeout_seconds: self.timeout.unwrap_or(TIMEOUT_SECONDS),
             is_top_up: self.top_up,
             allow_public: self.allow_public,
         };

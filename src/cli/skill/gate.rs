@@ -1,0 +1,71 @@
+//! `evals skill run` and `evals skill all`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::args::TrialArgs;
+use super::sitting;
+use crate::cli::Exit;
+use crate::skills::Purpose;
+use crate::skills::files::{Eval, Handoff, Project};
+
+/// Run a skill's evals, or one eval. Exits with 1 when one fails
+///
+/// Each trial gives the agent a throwaway copy of the repository, and a judge grades what it did.
+/// Off a terminal nothing is asked: it prints the bill, and with --yes makes the calls.
+#[derive(clap::Args)]
+pub struct Run {
+    /// A skill's name or folder, or an eval's id or name
+    #[arg(required_unless_present = "handoff")]
+    name: Option<String>,
+
+    #[command(flatten)]
+    gate: Gate,
+}
+
+/// Run every eval. Exits with 1 when one fails
+#[derive(clap::Args)]
+pub struct All {
+    #[command(flatten)]
+    gate: Gate,
+}
+
+#[derive(clap::Args)]
+struct Gate {
+    /// Also gate on the handoff block in this file: its eval must reach its required_score
+    #[arg(long, value_name = "FILE")]
+    handoff: Option<PathBuf>,
+
+    #[command(flatten)]
+    trials: TrialArgs,
+}
+
+impl Run {
+    pub fn run(self) -> Result<Exit> {
+        let project = self.gate.trials.project.load()?;
+        let evals = self.name.map(|name| project.select(&name)).transpose()?;
+        self.gate.run(&project, evals.unwrap_or_default())
+    }
+}
+
+impl All {
+    pub fn run(self) -> Result<Exit> {
+        let project = self.gate.trials.project.load()?;
+        self.gate.run(&project, project.all()?)
+    }
+}
+
+impl Gate {
+    fn run(&self, project: &Project, mut evals: Vec<Eval>) -> Result<Exit> {
+        for handoff in self.handoff.as_deref().map(Handoff::read).transpose()?.unwrap_or_default() {
+            let mut eval = project.eval_for(&handoff)?;
+            if let Some(at) = evals.iter().position(|chosen| chosen.id == eval.id) {
+                eval.raise_threshold(Some(evals.remove(at).threshold));
+            }
+            evals.push(eval);
+        }
+        let secret = self.handoff.as_deref().map(std::path::absolute).transpose()?;
+        sitting::start(project, Purpose::Gate, evals, &self.trials, secret.as_slice())
+    }
+}

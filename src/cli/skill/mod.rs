@@ -1,0 +1,35 @@
+//! `evals skill`
+
+mod args;
+mod compare;
+mod gate;
+mod resume;
+mod sitting;
+mod status;
+
+use anyhow::Result;
+
+use super::Exit;
+pub use resume::resume_instead;
+
+/// Measure agent skills: run their evals, compare with and without them, and improve them
+#[derive(clap::Subcommand)]
+pub enum Skill {
+    Run(gate::Run),
+    All(gate::All),
+    Compare(compare::Compare),
+    Status(status::Status),
+    Resume(resume::Resume),
+}
+
+impl Skill {
+    pub fn run(self) -> Result<Exit> {
+        match self {
+            Self::Run(command) => command.run(),
+            Self::All(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Status(command) => command.run(),
+            Self::Resume(command) => command.run(),
+        }
+    }
+}

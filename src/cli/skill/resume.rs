@@ -1,0 +1,80 @@
+//! `evals skill resume`
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::args::{JudgeArgs, ProjectArgs};
+use super::sitting::Sitting;
+use crate::cli::args::at_least_one;
+use crate::cli::{Exit, sitting};
+use crate::journal;
+use crate::skills::cast::Cast;
+use crate::skills::{OpenRun, Runs};
+
+/// Go on with a skill run from wherever it stopped
+///
+/// No finished call is made again, and the run keeps to the files as they were when it began.
+#[derive(clap::Args, Default)]
+pub struct Resume {
+    /// The run [default: the newest unfinished one on this project]
+    #[arg(long = "run", value_name = "ID")]
+    id: Option<String>,
+
+    #[command(flatten)]
+    project: ProjectArgs,
+
+    /// Ask the judge again about the trials that are unjudged
+    #[arg(long)]
+    retry_failed: bool,
+
+    /// End a call after this long [default: as the run began]
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>())]
+    timeout: Option<u64>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    judge: JudgeArgs,
+}
+
+impl Resume {
+    pub fn run(self) -> Result<Exit> {
+        let state = journal::state_folder()?;
+        let runs = Runs::new(&state, &self.project.load()?.root);
+        self.go_on(&runs.find(self.id.as_deref())?, &state)
+    }
+
+    fn go_on(&self, folder: &Path, state: &Path) -> Result<Exit> {
+        let mut run = OpenRun::open(folder)?;
+        let judge = self.judge.candidate()?.unwrap_or(run.cast.judge.clone());
+        ensure!(
+            judge == run.cast.judge || !run.has_verdict(),
+            "run {} has verdicts from its own judge, and two judges' scores do not compare; go on \
+             without naming one",
+            run.id
+        );
+        let cast = Cast::new(run.cast.agent.clone(), judge)?;
+        if self.retry_failed {
+            run.retry_failed()?;
+        }
+        Sitting { state, json: self.json, timeout: self.timeout }.go_on(&mut run, &cast, None)
+    }
+}
+
+/// For `evals resume` when it finds no exam: goes on with the skill run `id`, or else with an
+/// unfinished one here, if there is one.
+pub fn resume_instead(
+    id: Option<&str>,
+    retry_failed: bool,
+    &sitting::Sitting { state, json, timeout, .. }: &sitting::Sitting,
+) -> Option<Result<Exit>> {
+    let runs = Runs::new(state, &ProjectArgs::default().load().ok()?.root);
+    let folder = match id {
+        Some(_) => runs.find(id).ok()?,
+        None => runs.unfinished().next()?.folder,
+    };
+    Some(Resume { retry_failed, json, timeout, ..Resume::default() }.go_on(&folder, state))
+}

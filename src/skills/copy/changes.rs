@@ -1,0 +1,109 @@
+//! What an agent did to its copy. Only files are compared: the copy's own `.git` and ignore files are
+//! the agent's to change, so neither is asked.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Layers, tree};
+use crate::git;
+
+/// The largest file whose changes are spelled out, and the most that all of them may come to.
+const FILE_LIMIT: u64 = 1 << 20;
+const TOTAL_LIMIT: usize = 8 << 20;
+
+/// Journals store it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub path: String,
+    /// Such as "added" or "changed, executable".
+    pub kind: String,
+    /// `None` for a file that is not text, or too large.
+    pub hunks: Option<String>,
+}
+
+impl Layers {
+    /// By path. New files that the project ignores are left out.
+    pub fn changes(&self, copy: &Path) -> Vec<Change> {
+        let layers = [&self.project].into_iter().chain(&self.above);
+        let laid = |layer: &PathBuf| {
+            let paths = tree::walk(layer, |_| true).into_iter();
+            paths.map(|path| (path.clone(), layer.join(path))).collect::<Vec<_>>()
+        };
+        let before: BTreeMap<PathBuf, PathBuf> = layers.flat_map(laid).collect();
+        let known: HashSet<&Path> = before.keys().flat_map(|path| path.ancestors()).collect();
+        let is_ignored = git::ignorer(&self.project);
+        let enters = |folder: &Path| known.contains(folder) || !is_ignored(&folder.join(""));
+        let found = if copy.is_symlink() { Vec::new() } else { tree::walk(copy, enters) };
+        let is_work = |path: &PathBuf| known.contains(&**path) || !is_ignored(path);
+        let after: BTreeSet<PathBuf> = found.into_iter().filter(is_work).collect();
+
+        let (mut changes, mut room) = (Vec::new(), TOTAL_LIMIT);
+        for path in before.keys().chain(&after).collect::<BTreeSet<_>>() {
+            let old = before.get(path).cloned().and_then(Version::at);
+            let new = after.contains(path).then(|| copy.join(path)).and_then(Version::at);
+            let verb = match (&old, &new) {
+                (Some(old), Some(new)) if old.is_like(new).unwrap_or(false) => continue,
+                (Some(_), Some(_)) => "changed",
+                (None, _) => "added",
+                (_, None) => "deleted",
+            };
+            let content = |it: &Option<Version>| it.as_ref().map_or(Some(vec![]), Version::content);
+            let hunks = (room > 0).then(|| git::hunks(&content(&old)?, &content(&new)?)).flatten();
+            room = room.saturating_sub(hunks.as_ref().map_or(0, String::len));
+            let kind = format!("{verb}{}", new.map_or("", |new| new.nature()));
+            changes.push(Change { path: path.to_string_lossy().into_owned(), kind, hunks });
+        }
+        changes
+    }
+}
+
+/// A file on one side.
+struct Version(PathBuf, Metadata);
+
+impl Version {
+    fn at(path: PathBuf) -> Option<Self> {
+        path.symlink_metadata().ok().map(|metadata| Self(path, metadata))
+    }
+
+    fn nature(&self) -> &'static str {
+        match &self.1 {
+            link if link.is_symlink() => ", a link",
+            other if !other.is_file() => ", not a regular file",
+            file if file.mode() & 0o100 != 0 => ", executable",
+            _ => "",
+        }
+    }
+
+    /// A link's is where it points, since what it points at may be anything of the user's.
+    fn content(&self) -> Option<Vec<u8>> {
+        match self.1.is_file() {
+            true => (self.1.len() <= FILE_LIMIT).then(|| fs::read(&self.0).ok())?,
+            false => Some(fs::read_link(&self.0).ok()?.into_os_string().into_vec()),
+        }
+    }
+
+    fn is_like(&self, other: &Self) -> io::Result<bool> {
+        if self.nature() != other.nature() || self.1.len() != other.1.len() {
+            return Ok(false);
+        } else if !self.1.is_file() {
+            return Ok(self.content() == other.content());
+        }
+        let [mut ours, mut theirs] =
+            [File::open(&self.0)?, File::open(&other.0)?].map(BufReader::new);
+        loop {
+            let (a, b) = (ours.fill_buf()?, theirs.fill_buf()?);
+            let length = a.len().min(b.len());
+            if length == 0 || a[..length] != b[..length] {
+                return Ok(a.is_empty() && b.is_empty());
+            }
+            ours.consume(length);
+            theirs.consume(length);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The throwaway copies of a project in which agents work.
+//!
+//! A `survey` decides what a copy may hold, and leaves out the answer `key`. A run takes one
+//! `snapshot` of that, in layers. Each trial lays some of the layers in a folder of its own, and its
+//! `changes` are found by comparing the two.
+
+mod changes;
+mod key;
+mod scripts;
+mod snapshot;
+mod survey;
+mod tree;
+
+pub use changes::Change;
+pub use snapshot::{Layers, Snapshot};
+pub use survey::{Installed, Survey, home};

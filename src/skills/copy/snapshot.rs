@@ -1,0 +1,111 @@
+//! A run's own copy of the project, in layers, from which each trial's is laid.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::survey::Source;
+use super::{Survey, tree};
+use crate::git;
+
+/// All but the skills under test, with its history. No baseline can find a skill in that.
+const PROJECT: &str = "project";
+const SKILLS: &str = "skills";
+
+pub struct Snapshot(PathBuf);
+
+/// What one trial's copy is made of.
+#[derive(Clone)]
+pub struct Layers {
+    pub(super) project: PathBuf,
+    /// From the lowest up.
+    pub(super) above: Vec<PathBuf>,
+}
+
+impl Snapshot {
+    /// That of the run in this folder. It is there from before the first call until the run is recorded.
+    pub fn of(run: &Path) -> Self {
+        Self(run.join("snapshot"))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.0.exists()
+    }
+
+    /// Takes it whole, or not at all.
+    pub fn take(&self, survey: &Survey) -> Result<()> {
+        let draft = self.0.with_extension("draft");
+        let is_skill = |path: &Path| survey.skills.iter().any(|skill| skill.holds(path));
+        let (skills, project): (BTreeMap<_, _>, _) =
+            survey.files.iter().partition(|(path, _)| is_skill(path));
+        let paths = fill(&draft.join(PROJECT), project)?;
+        git::commit_afresh(&draft.join(PROJECT), &paths)
+            .context("cannot give the copy a history")?;
+        fill(&draft.join(SKILLS), skills)?;
+        for (eval, (inputs, scripts)) in survey.inputs.iter().zip(&survey.scripts).enumerate() {
+            fill(&draft.join(format!("inputs-{eval}")), inputs)?;
+            fill(&draft.join(format!("scripts-{eval}")), scripts)?;
+        }
+        Ok(fs::rename(draft, &self.0)?)
+    }
+
+    /// What is left costs only room, so failing to remove it is no error.
+    pub fn remove(&self) {
+        let _ = [self.0.with_extension("draft"), self.0.clone()].map(fs::remove_dir_all);
+    }
+
+    /// For a trial of the eval at this position.
+    pub fn layers(&self, eval: usize, has_skills: bool) -> Layers {
+        let names = has_skills.then(|| SKILLS.into()).into_iter().chain([format!("inputs-{eval}")]);
+        Layers { project: self.0.join(PROJECT), above: names.map(|it| self.0.join(it)).collect() }
+    }
+
+    /// Puts the scripts that the eval's commands name into `copy`, whatever the agent made of them.
+    pub fn restore_scripts(&self, eval: usize, copy: &Path) -> io::Result<()> {
+        tree::overlay(&self.0.join(format!("scripts-{eval}")), copy).map(drop)
+    }
+}
+
+impl Layers {
+    /// Makes `copy` a repository of these layers, with one commit and nothing uncommitted.
+    pub fn lay(&self, copy: &Path) -> Result<()> {
+        fs::create_dir(copy)?;
+        tree::overlay(&self.project, copy)?;
+        tree::overlay(&self.project.join(".git"), &copy.join(".git"))?;
+        let mut added = Vec::new();
+        for layer in &self.above {
+            added.extend(tree::overlay(layer, copy)?);
+        }
+        git::commit_afresh(copy, &added)
+    }
+}
+
+fn fill<'a>(
+    layer: &Path,
+    files: impl IntoIterator<Item = (&'a PathBuf, &'a Source)>,
+) -> Result<Vec<PathBuf>> {
+    fs::create_dir_all(layer)?;
+    let put = |(path, source): (&PathBuf, &Source)| {
+        let put = tree::clear_way(layer, path).and_then(|place| match source {
+            Source::File(file) => fs::copy(file, place).map(drop),
+            Source::Link(target) => symlink(way_from(path, target), place),
+        });
+        put.map(|()| path.clone()).with_context(|| {
+            format!("cannot copy {}; make it readable, or have git ignore it", path.display())
+        })
+    };
+    files.into_iter().map(put).collect()
+}
+
+/// What a link at `path` must say to reach `target` without leaving the copy.
+fn way_from(path: &Path, target: &Path) -> PathBuf {
+    let folder = path.parent().unwrap_or(path);
+    let shared = folder.iter().zip(target).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".as_ref());
+    let way: PathBuf = up.chain(target.iter().skip(shared)).collect();
+    if way == Path::new("") { ".".into() } else { way }
+}

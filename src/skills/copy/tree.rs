@@ -1,0 +1,60 @@
+//! Walking and writing folders that an agent may have rigged: no link is ever followed.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+/// All but the folders under `root`, by their paths from it. `enters` is asked about each folder,
+/// and a `.git` is passed over. What cannot be read is as if it were not there.
+pub fn walk(root: &Path, mut enters: impl FnMut(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+            let path = folder.join(entry.file_name());
+            match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                _ if entry.file_name() == ".git" => {}
+                true if enters(&path) => folders.push(path),
+                true => {}
+                false => files.push(path),
+            }
+        }
+    }
+    files
+}
+
+/// Copies all that `layer` holds over `root`, and returns its paths.
+pub fn overlay(layer: &Path, root: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = walk(layer, |_| true);
+    for path in &paths {
+        let (source, place) = (layer.join(path), clear_way(root, path)?);
+        match fs::read_link(&source) {
+            Ok(target) => symlink(target, place)?,
+            // A copy, or a clone where the file system has them. A hard link could be written through.
+            Err(_) => drop(fs::copy(source, place)?),
+        }
+    }
+    Ok(paths)
+}
+
+/// Makes real folders down to `path`, removes whatever is there, and returns the free place.
+pub fn clear_way(root: &Path, path: &Path) -> io::Result<PathBuf> {
+    let mut place = root.to_owned();
+    for name in path {
+        match place.symlink_metadata() {
+            Ok(found) if found.is_dir() => {}
+            _ => remove(&place).and_then(|()| fs::create_dir(&place))?,
+        }
+        place.push(name);
+    }
+    remove(&place).map(|()| place)
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}

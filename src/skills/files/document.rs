@@ -1,0 +1,268 @@
+//! A JSON file that others write too. It is edited in place, so every byte that we do not mean to
+//! change stays: unknown fields, key order, layout and the spelling of numbers.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::ops::Range;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustix::fs::Access;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, ser};
+
+use crate::text;
+
+const LIMIT: u64 = 256 << 20;
+
+/// Its text is always one JSON object.
+pub struct Document(String);
+
+/// What takes the place of some of the text.
+type Splice = (Range<usize>, String);
+
+impl Document {
+    /// A file that is missing or empty reads as an empty object.
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            let text = if path.exists() { text::read(path, LIMIT)? } else { String::new() };
+            let text = if text.trim().is_empty() { "{}\n".into() } else { text };
+            serde_json::from_str::<BTreeMap<String, &RawValue>>(&text)
+                .map_err(|error| anyhow!("it is not a JSON object ({error}); mend it there"))?;
+            anyhow::Ok(Self(text))
+        };
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    /// Reads the file as it is now, and puts the edited one in its place. Other `evals` wait their turn.
+    pub fn edit(path: &Path, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let unwritable = || format!("cannot write {}", path.display());
+        // The folder is the lock: the file is replaced, and a lock file would show in `git status`.
+        let folder = File::open(make_way(path).with_context(unwritable)?.0)?;
+        folder.lock().with_context(unwritable)?;
+        let mut document = Self::read(path)?;
+        edit(&mut document).with_context(unwritable)?;
+        replace(path, &document.0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        members(&self.0).is_empty()
+    }
+
+    pub fn get(&self, key: &str) -> Value {
+        let raw = members(&self.0).remove(key);
+        raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    }
+
+    /// The text of each entry of the list at `key`.
+    pub fn entries(&self, key: &str) -> Result<Vec<&str>> {
+        let Some(list) = members(&self.0).remove(key) else { return Ok(Vec::new()) };
+        let entries: Option<Vec<&RawValue>> = serde_json::from_str(list.get())
+            .map_err(|_| anyhow!("its {key:?} is not a list; put it in square brackets"))?;
+        Ok(entries.into_iter().flatten().map(RawValue::get).collect())
+    }
+
+    pub fn set(&mut self, key: &str, value: Value) {
+        self.apply(self.setting(&self.0, vec![(key, value)]));
+    }
+
+    /// Sets, in each object of the list at `key`, the fields that `fields` gives for it.
+    pub fn amend<'a>(
+        &mut self,
+        key: &str,
+        fields: impl Fn(&Value) -> Vec<(&'a str, Value)>,
+    ) -> Result<()> {
+        let objects = self.entries(key)?.into_iter().filter(|entry| entry.starts_with('{'));
+        let amended = objects.flat_map(|object| {
+            self.setting(object, fields(&serde_json::from_str(object).unwrap_or_default()))
+        });
+        self.apply(amended.collect());
+        Ok(())
+    }
+
+    /// Adds `rows` to the list at `key`. A row takes the place of one with the same `identity` fields,
+    /// so that writing it twice is writing it once.
+    pub fn upsert(&mut self, key: &str, identity: &[&str], rows: Vec<Value>) -> Result<()> {
+        if members(&self.0).get(key).is_none_or(|list| list.get() == "null") {
+            self.set(key, Value::Array(Vec::new()));
+        }
+        let identify = |row: &Value| -> Vec<String> {
+            identity.iter().map(|&field| row[field].to_string()).collect()
+        };
+        let known = |old| (identify(&serde_json::from_str(old).unwrap_or_default()), old);
+        let old: BTreeMap<_, _> = self.entries(key)?.into_iter().map(known).collect();
+        let (mut splices, mut added) = (Vec::new(), Vec::new());
+        for row in rows {
+            match old.get(&identify(&row)) {
+                Some(old) => splices.push(self.replacing(old, &row)),
+                None => added.push((String::new(), row)),
+            }
+        }
+        splices.extend(self.adding(members(&self.0)[key].get(), &added));
+        self.apply(splices);
+        Ok(())
+    }
+
+    fn setting(&self, object: &str, fields: Vec<(&str, Value)>) -> Vec<Splice> {
+        let (old, mut splices, mut added) = (members(object), Vec::new(), Vec::new());
+        for (key, value) in fields {
+            match old.get(key) {
+                Some(old) => splices.push(self.replacing(old.get(), &value)),
+                None => added.push((format!("{}: ", Value::from(key)), value)),
+            }
+        }
+        splices.extend(self.adding(object.trim(), &added));
+        splices
+    }
+
+    fn replacing(&self, old: &str, value: &Value) -> Splice {
+        (self.range(old), self.render(value, self.indent_at(self.range(old).start)))
+    }
+
+    /// Adds entries, each with what goes before it, at the end of an object or a list.
+    fn adding(&self, container: &str, entries: &[(String, Value)]) -> Option<Splice> {
+        let (Range { start, end }, inside) =
+            (self.range(container), &container[1..container.len() - 1]);
+        let (outer, line_end) = (self.indent_at(start), self.line_end());
+        let indent = format!("{outer}{}", self.indent_unit());
+        let is_one_line = !inside.trim().is_empty() && !inside.contains('\n');
+        let entry = |(label, value): &(String, Value)| match is_one_line {
+            true => format!(" {label}{value}"),
+            false => format!("{line_end}{indent}{label}{}", self.render(value, &indent)),
+        };
+        let added = entries.iter().map(entry).reduce(|all, next| all + "," + &next)?;
+        let last = start + 1 + inside.trim_end().len();
+        Some(match inside.trim().is_empty() {
+            true => (start + 1..end - 1, format!("{added}{line_end}{outer}")),
+            false => (last..last, format!(",{added}")),
+        })
+    }
+
+    fn render(&self, value: &Value, indent: &str) -> String {
+        let mut json = Vec::new();
+        let layout = ser::PrettyFormatter::with_indent(self.indent_unit().as_bytes());
+        let _ = value.serialize(&mut ser::Serializer::with_formatter(&mut json, layout));
+        String::from_utf8_lossy(&json).replace('\n', &format!("{}{indent}", self.line_end()))
+    }
+
+    fn apply(&mut self, mut splices: Vec<Splice>) {
+        splices.sort_by_key(|(range, _)| range.start);
+        let (mut text, mut kept_from) = (String::with_capacity(self.0.len()), 0);
+        for (range, new) in splices {
+            text.extend([&self.0[kept_from..range.start], &new]);
+            kept_from = range.end;
+        }
+        self.0 = text + &self.0[kept_from..];
+    }
+
+    /// Where `part`, a slice of the text, lies in it.
+    fn range(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.0.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    fn indent_at(&self, offset: usize) -> &str {
+        let line = &self.0[self.0[..offset].rfind('\n').map_or(0, |end| end + 1)..];
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+
+    fn indent_unit(&self) -> &str {
+        let first_key = self.0.find('"').map(|at| self.indent_at(at));
+        first_key.filter(|indent| !indent.is_empty()).unwrap_or("  ")
+    }
+
+    fn line_end(&self) -> &'static str {
+        if self.0.split('\n').next().is_some_and(|line| line.ends_with('\r')) {
+            "\r\n"
+        } else {
+            "\n"
+        }
+    }
+}
+
+fn members(object: &str) -> BTreeMap<String, &RawValue> {
+    serde_json::from_str(object).unwrap_or_default()
+}
+
+/// Writes a file whole or not at all. A link stays a link, and permissions stay as they are.
+pub fn replace(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let (folder, path) = make_way(path)?;
+        let mut draft = tempfile::Builder::new();
+        let mut draft = draft.permissions(Permissions::from_mode(0o666)).tempfile_in(&folder)?;
+        if let Ok(old) = path.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(path)?;
+        anyhow::Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes the folder of the file that `path` leads to, and returns both.
+fn make_way(path: &Path) -> Result<(PathBuf, PathBuf)> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().context("it is not a file")?.to_owned();
+    fs::create_dir_all(&folder)?;
+    Ok((folder, path))
+}
+
+/// Fails now, before anything is paid for, where [`replace`] would fail later. It changes nothing.
+pub fn ensure_writable(path: &Path) -> Result<()> {
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = real.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&real);
+    let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
+    ensure!(
+        folder.is_dir()
+            && may_write(folder)
+            && (!real.exists() || real.is_file() && may_write(&real)),
+        "cannot write {}; make it a writable file, in a writable folder",
+        path.display()
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn edited(text: &str) -> String {
+        let mut document = Document(text.into());
+        for _ in 0..2 {
+            document.set("at", json!("now"));
+            document.amend("evals", |_| vec![("n", json!(3)), ("m", json!(4))]).unwrap();
+            document.upsert("scores", &["id"], vec![json!({ "id": "b" })]).unwrap();
+        }
+        document.0
+    }
+
+    #[test]
+    fn an_edit_changes_no_other_byte_and_is_safe_to_repeat() {
+        let before = "{\n\t\"z\": 1.50, \"big\": 123456789012345678901234567890, \"at\": 0,\n\
+                      \t\"evals\": [ {\"w\": 1e-1, \"n\": 0, \"é\": \"\\u00e9\"}, 7 ],\n\
+                      \t\"scores\": [\n\t\t{\"id\": \"a\"}\n\t]\n}";
+        let after = before
+            .replace("\"at\": 0", "\"at\": \"now\"")
+            .replace("\"n\": 0", "\"n\": 3")
+            .replace("u00e9\"", "u00e9\", \"m\": 4")
+            .replace("\"a\"}", "\"a\"},\n\t\t{\n\t\t\t\"id\": \"b\"\n\t\t}");
+        assert_eq!(edited(before), after);
+        assert_eq!(edited(&before.replace('\n', "\r\n")), after.replace('\n', "\r\n"));
+    }
+
+    #[test]
+    fn what_is_missing_null_or_empty_is_filled_in() {
+        let expected = json!({ "at": "now", "scores": [{ "id": "b" }] });
+        assert_eq!(edited("{}\n"), format!("{expected:#}\n"));
+        for text in [r#" {"scores":null} "#, r#"{"scores":[ ],"at":[]}"#] {
+            assert_eq!(serde_json::from_str::<Value>(&edited(text)).unwrap(), expected);
+        }
+    }
+}

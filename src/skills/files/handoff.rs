@@ -1,0 +1,52 @@
+//! A handoff block: another tool's demand that an eval reach a score.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::{fraction, label};
+use crate::skills::objects;
+use crate::text;
+
+pub struct Handoff {
+    pub eval_id: String,
+    pub required_score: Option<f64>,
+    pub skill_path: Option<String>,
+    pub crystallize_on_success: bool,
+}
+
+impl Handoff {
+    /// Every block in the file: it may be the whole of it, nested in other JSON, or amid Markdown.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        let read = || {
+            let text = text::read(path, text::FILE_LIMIT)?;
+            let blocks = objects::with_key(&text, "eval_id");
+            ensure!(
+                !blocks.is_empty(),
+                r#"it holds no block; write {{"eval_id": "…", "required_score": 0.9}}"#
+            );
+            // A block that is passed over would be a gate left open.
+            ensure!(
+                blocks.len() >= text.matches("\"eval_id\"").count(),
+                "one of its blocks is not valid JSON; mend it"
+            );
+            blocks.iter().map(Self::of).collect::<Result<_>>()
+        };
+        read().with_context(|| format!("cannot use the handoff {}", path.display()))
+    }
+
+    fn of(block: &Value) -> Result<Self> {
+        let crystallize = &block["crystallize_on_success"];
+        ensure!(
+            crystallize.is_boolean() || crystallize.is_null(),
+            "its crystallize_on_success is {crystallize}; write true or false"
+        );
+        Ok(Self {
+            eval_id: label(&block["eval_id"]).context("its eval_id is empty; name an eval")?,
+            required_score: fraction(block, "required_score")?,
+            skill_path: label(&block["skill_path"]),
+            crystallize_on_success: crystallize == true,
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! How each skill stands, from the rows that runs have left in the project's file.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::files::{ComparisonRow, Dimension, Eval, Figures, Project, ScoreRow, Skill};
+use crate::stats::{mean, tidy};
+
+/// How many runs a trend looks back on.
+const TREND: usize = 20;
+
+#[derive(Serialize)]
+pub struct Status {
+    /// Evals that belong to no skill come last, under one without a name.
+    pub skills: Vec<SkillStatus>,
+    /// What could not be read.
+    pub problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct SkillStatus {
+    pub name: Option<String>,
+    pub path: Option<PathBuf>,
+    pub evals: Vec<EvalStatus>,
+}
+
+#[derive(Serialize)]
+pub struct EvalStatus {
+    pub id: String,
+    pub threshold: Option<f64>,
+    pub latest: Option<Outing>,
+    /// Whether the task or its assertions have changed since the latest run.
+    pub is_stale: bool,
+    /// The latest score less the one before.
+    pub change: Option<f64>,
+    pub weakest: Option<Weakness>,
+    /// The last runs, oldest first, with the latest.
+    pub trend: Vec<Outing>,
+    /// The latest.
+    pub comparison: Option<ComparisonRow>,
+}
+
+/// One eval's trials in one run.
+#[derive(Clone, Serialize)]
+pub struct Outing {
+    pub run_id: Option<String>,
+    pub timestamp: Option<String>,
+    pub model: Option<String>,
+    pub score: Option<f64>,
+    pub pass_count: usize,
+    pub trial_count: usize,
+    pub passed: bool,
+    pub dimension_scores: Figures,
+}
+
+#[derive(Serialize)]
+pub struct Weakness {
+    pub dimension: Dimension,
+    pub score: f64,
+}
+
+impl Status {
+    pub fn of(project: &Project) -> Result<Self> {
+        let mut problems: Vec<String> =
+            project.skills.iter().flat_map(|it| it.problem.clone()).collect();
+        let scores: Vec<ScoreRow> = project.rows("scores", &mut problems)?;
+        let comparisons: Vec<ComparisonRow> = project.rows("comparisons", &mut problems)?;
+        let mut rows: HashMap<&str, Vec<&ScoreRow>> = HashMap::new();
+        scores.iter().for_each(|row| rows.entry(&row.eval_id).or_default().push(row));
+
+        let mut skills = Vec::new();
+        for (skill, ids) in project.ids() {
+            let status = |id: &str| {
+                let eval = project.eval(id).map_err(|error| problems.push(format!("{error:#}")));
+                let mut status =
+                    EvalStatus::new(id, eval.ok(), rows.get(id).map_or(&[], Vec::as_slice));
+                status.comparison = comparisons.iter().rfind(|row| row.eval_id == id).cloned();
+                status
+            };
+            let evals = ids.into_iter().map(status).collect();
+            let (name, path) =
+                skill.map(|Skill { name, path, .. }| (name.clone(), path.clone())).unzip();
+            skills.push(SkillStatus { name, path, evals });
+        }
+        Ok(Self { skills, problems })
+    }
+}
+
+impl EvalStatus {
+    fn new(id: &str, eval: Option<Eval>, rows: &[&ScoreRow]) -> Self {
+        let is_together = |a: &&ScoreRow, b: &&ScoreRow| {
+            a.run_id.is_some() && (&a.run_id, &a.arm) == (&b.run_id, &b.arm)
+        };
+        let required = eval.as_ref().and_then(|eval| eval.required_passes);
+        let last_runs = rows.chunk_by(is_together).rev().take(TREND);
+        let mut trend: Vec<Outing> = last_runs.map(|rows| Outing::new(rows, required)).collect();
+        trend.reverse();
+        let latest = trend.last().cloned();
+        let counts = |dimension| eval.as_ref().is_none_or(|it| it.weights.counts(dimension));
+        let ranked = latest.iter().flat_map(|latest| latest.dimension_scores.ranked());
+        let weakest = ranked.filter(|&(dimension, score)| counts(dimension) && score < 1.0);
+        let hashes =
+            rows.last().and_then(|row| row.eval_hash.clone()).zip(eval.as_ref().map(Eval::hash));
+        Self {
+            id: id.to_owned(),
+            threshold: eval.as_ref().map(|eval| eval.threshold),
+            is_stale: hashes.is_some_and(|(then, now)| then != now),
+            change: trend.last_chunk().and_then(|[old, new]| Some(tidy(new.score? - old.score?))),
+            weakest: weakest.map(|(dimension, score)| Weakness { dimension, score }).next(),
+            comparison: None,
+            latest,
+            trend,
+        }
+    }
+}
+
+impl Outing {
+    fn new(rows: &[&ScoreRow], required_passes: Option<usize>) -> Self {
+        let scores: Vec<Figures> = rows.iter().map(|row| row.scores()).collect();
+        let pass_count = rows.iter().filter(|row| row.passed).count();
+        Self {
+            run_id: rows[0].run_id.clone(),
+            timestamp: rows[0].timestamp.clone(),
+            model: rows[0].model_used.clone(),
+            score: mean(rows.iter().filter_map(|row| row.weighted_total)),
+            pass_count,
+            trial_count: rows.len(),
+            passed: pass_count >= required_passes.unwrap_or(rows.len()),
+            dimension_scores: Figures::mean(scores.iter()),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! A skill run's bill: who will be called and how often, what will be run, and what agents will see.
+
+use std::path::Path;
+
+use crate::runner::{Candidate, rounded};
+use crate::skills::cast::{Crew, spelling};
+use crate::skills::{Plan, Purpose, Run, Runs, Survey};
+use crate::text::{self, count};
+use crate::ui::Rows;
+
+/// The most paths that a row names.
+const NAMED: usize = 6;
+
+pub struct Bill<'a> {
+    pub plan: &'a Plan,
+    pub survey: &'a Survey,
+    pub crew: &'a Crew,
+    /// The unfinished run that is taken up.
+    pub like: Option<&'a Run>,
+    pub runs: &'a Runs,
+}
+
+impl Bill<'_> {
+    /// The most that are still to be paid for, retries aside.
+    pub fn calls(&self) -> usize {
+        self.plan.most_calls() - self.like.map_or(0, Run::finished_calls)
+    }
+
+    pub fn rows(&self) -> Rows {
+        let Self { plan, survey, crew, .. } = self;
+        let mut rows = Rows::new("The bill");
+        let skills =
+            plan.skills.iter().map(|it| format!("{} ({})", it.skill.name, it.skill.path.display()));
+        rows.add_all("Skill", skills);
+        rows.add_all(
+            "Evals",
+            plan.evals.iter().map(|eval| {
+                let (trials, weights) = (count(eval.trials, "trial"), eval.weights.sum());
+                let passes = eval.required_passes.map_or("all".into(), |passes| passes.to_string());
+                let scaled = (weights != 1.0)
+                    .then(|| format!("; its weights add up to {weights}, and are scaled to 1"));
+                let (id, threshold) = (text::one_line(&eval.id), eval.threshold);
+                format!(
+                    "{id}: {trials}, {passes} to reach {threshold}{}",
+                    scaled.unwrap_or_default()
+                )
+            }),
+        );
+        role(&mut rows, "Agent", &plan.cast.agent, crew.agent.bill());
+        role(&mut rows, "Judge", &plan.cast.judge, crew.judge.bill());
+        self.add_calls(&mut rows);
+        self.add_commands(&mut rows);
+
+        let files = count(survey.file_count(), "file");
+        rows.add("Copies", format!("one a trial, of {files} from {}", plan.root.display()));
+        rows.add_all("Withheld", listed(survey.withheld.iter()));
+        let unlinked = listed(survey.unlinked.iter());
+        rows.add_all("Links cut", unlinked.map(|it| format!("{it} (to nothing that is copied)")));
+        let giving_away = listed(survey.giving_away.iter());
+        rows.add_all("Given away", giving_away.map(|it| format!("an assertion is quoted in {it}")));
+        rows
+    }
+
+    fn add_calls(&self, rows: &mut Rows) {
+        let Self { plan, crew, .. } = self;
+        let trials = count(plan.trials.len(), "trial");
+        let each = match plan.purpose {
+            Purpose::Gate => format!("the agent and the judge for each of {trials}"),
+            Purpose::Compare => {
+                format!("the agent and the judge for each of {trials}, half without the skill")
+            }
+        };
+        let jobs = plan.settings.jobs.unwrap_or(crew.default_jobs()).min(plan.trials.len());
+        rows.add("Calls", format!("{} ({each}), {jobs} at once", count(plan.most_calls(), "call")));
+        if let Some(like) = self.like {
+            let (id, made) = (&like.id, like.finished_calls());
+            rows.add(
+                "Goes on",
+                format!("with run {id}, which has made {made} of them (--again starts afresh)"),
+            );
+        } else if let Some(Run { id, .. }) = self.runs.unfinished().next() {
+            let other = "is unfinished, but its files or settings differ";
+            rows.add(
+                "Note",
+                format!("Run {id} {other}. `evals skill resume --run {id}` goes on with it."),
+            );
+        }
+        let tokens = self.runs.last_tokens(&plan.cast.agent).map(|each| {
+            let all = rounded(each * plan.trials.len() as f64);
+            format!("about {all}, at the {} that a trial took in the last run", rounded(each))
+        });
+        rows.add(
+            "Tokens",
+            tokens.unwrap_or("unknown: an agent takes as many turns as it likes".into()),
+        );
+    }
+
+    fn add_commands(&self, rows: &mut Rows) {
+        let mut lines: Vec<String> = Vec::new();
+        for (at, eval) in self.plan.evals.iter().enumerate() {
+            let restored =
+                listed(self.survey.scripts_of(at)).map(|it| format!("  (restoring {it})"));
+            let commands = eval.commands().map(|command| format!("$ {}", text::one_line(command)));
+            for line in commands.map(|command| command + restored.as_deref().unwrap_or_default()) {
+                lines.extend((!lines.contains(&line)).then_some(line));
+            }
+        }
+        if !lines.is_empty() {
+            lines.insert(0, "these run unconfined in each copy, on what the agent wrote:".into());
+        }
+        rows.add_all("Commands", lines);
+    }
+}
+
+fn role(rows: &mut Rows, role: &str, candidate: &Candidate, details: Vec<(&str, String)>) {
+    let details = details.into_iter().map(|(label, value)| format!("{label}: {value}"));
+    rows.add_all(role, spelling(candidate).into_iter().chain(details));
+}
+
+fn listed(paths: impl Iterator<Item = impl AsRef<Path>>) -> Option<String> {
+    let mut paths: Vec<String> =
+        paths.map(|it| text::one_line(&it.as_ref().to_string_lossy())).collect();
+    if paths.len() > NAMED {
+        let more = paths.split_off(NAMED - 1).len();
+        paths.push(format!("and {more} more"));
+    }
+    (!paths.is_empty()).then(|| paths.join(", "))
+}

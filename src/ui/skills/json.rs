@@ -1,0 +1,86 @@
+//! Skill runs and status as `--json` gives them. Programs read these fields: add to them, and rename none.
+
+use serde_json::{Map, Value, json};
+
+use crate::runner::Candidate;
+use crate::skills::status::Status;
+use crate::skills::{Arm, Comparison, Grade, Purpose, Run, Tally, trace};
+use crate::stats::{pass_at_k, pass_hat_k};
+use crate::ui::json::{FORMAT, cost};
+
+pub fn run(run: &Run) -> Value {
+    let with = run.tallies(Arm::WithSkill);
+    let mut json = json!({
+        "format": FORMAT,
+        "id": run.id,
+        "state": if run.is_recorded { "recorded" } else { "calling" },
+        "passed": run.is_recorded && run.has_passed(),
+        "agent": candidate(&run.cast.agent),
+        "judge": candidate(&run.cast.judge),
+        "served_by": run.served_by.as_ref().map(|[agent, judge]| json!({ "agent": agent, "judge": judge })),
+        "seed": run.plan.settings.seed,
+        "progress": { "finished": run.finished_calls(), "calls": run.plan.most_calls() },
+        "stopped": run.stopped,
+        "cost": { "agent": cost(&run.costs.agent), "judge": cost(&run.costs.judge), "all": cost(&run.costs.all) },
+        "evals": tallies(run, &with),
+    });
+    match run.plan.purpose {
+        Purpose::Gate => {}
+        Purpose::Compare => {
+            let without = run.tallies(Arm::WithoutSkill);
+            json["without_skill"] = tallies(run, &without);
+            json["comparison"] = comparison(&without, &with);
+        }
+    }
+    json
+}
+
+fn candidate(Candidate { vendor, model, effort, server }: &Candidate) -> Value {
+    json!({ "vendor": vendor, "model": model, "effort": effort, "cli": server.name() })
+}
+
+fn tallies(run: &Run, tallies: &[Tally]) -> Value {
+    let tally = |tally: &Tally| {
+        let (trials, passes) = (tally.grades.len(), tally.passes());
+        let by_k = |chance: fn(usize, usize, usize) -> f64| -> Map<String, Value> {
+            (1..=trials).map(|k| (k.to_string(), chance(trials, passes, k).into())).collect()
+        };
+        json!({
+            "eval_id": tally.eval.id,
+            "name": tally.eval.name,
+            "skill": tally.eval.skill,
+            "passed": tally.has_passed(),
+            "threshold": tally.eval.threshold,
+            "required_passes": tally.eval.required_passes.unwrap_or(trials),
+            "pass_count": passes,
+            "trial_count": trials,
+            "pass_at_k": by_k(pass_at_k),
+            "pass_hat_k": by_k(pass_hat_k),
+            "score": tally.score(),
+            "dimension_scores": tally.scores(),
+            "weak_dimensions": tally.weak().iter().map(|(it, _)| it).collect::<Vec<_>>(),
+            "tokens": tally.tokens(),
+            "trials": tally.grades.iter().map(|grade| trial(run, grade)).collect::<Value>(),
+        })
+    };
+    tallies.iter().map(tally).collect()
+}
+
+fn trial(run: &Run, grade: &Grade) -> Value {
+    let mut trial = trace::result(grade);
+    trial["trial"] = json!(grade.trial.number);
+    trial["trace_id"] = json!(run.trace_id(grade.at));
+    trial["trace"] = json!(run.trace_file(grade.at).to_string_lossy());
+    trial
+}
+
+fn comparison(old: &[Tally], new: &[Tally]) -> Value {
+    let evals: Vec<Comparison> =
+        old.iter().zip(new).map(|(a, b)| Comparison::of_eval(a, b)).collect();
+    let by_id = new.iter().zip(&evals).map(|(tally, it)| (tally.eval.id.clone(), json!(it)));
+    json!({ "skill": Comparison::of_skill(&evals), "evals": by_id.collect::<Map<_, _>>() })
+}
+
+pub fn status(status: &Status) -> Value {
+    json!({ "format": FORMAT, "skills": status.skills, "problems": status.problems })
+}

@@ -1,0 +1,151 @@
+//! What an agent finds in its copy, and what is made of the copy afterwards.
+
+use serde_json::json;
+
+use super::{FILE, SKILL, Shop, assert_lacks};
+use crate::support::{assert_holds, column};
+
+/// Keeps all that can be learnt inside the copy, through links and history too.
+pub const SNOOP: &str = r#"
+find . -name .git -prune -o ! -type d -print | sort | keep files
+{ find -L . -name .git -prune -o -type f -exec cat {} +; git cat-file --batch-all-objects --batch; } | tr -cd '\n -~' | keep contents
+{ git status --porcelain; git log --all --format=%s; } | keep history
+usual
+"#;
+
+#[test]
+fn the_copy_is_the_working_tree_with_a_fresh_history() {
+    let shop = Shop::new();
+    shop.put(SKILL, shop.text(SKILL) + "UNCOMMITTED\n");
+    shop.put("build/out.o", "IGNORED");
+    shop.put("odd \"name\"\\\n.txt", "crlf\r\n");
+    shop.put(".gitattributes", "* text=auto\n");
+    shop.sh("rm README.md; mkdir lib; cd lib; git init -q; echo NESTED > a.c; chmod +x a.c");
+    shop.play("agent", &format!("pwd | keep path; ls -ld .. lib/a.c | keep modes{SNOOP}"));
+    shop.trial(0);
+
+    let [contents, history, path, modes] =
+        ["contents", "history", "path", "modes"].map(|name| shop.kept("agent", name).remove(0));
+    ["UNCOMMITTED", "NESTED", "crlf"].iter().for_each(|text| assert_holds(&contents, text));
+    assert_lacks(&contents, &["IGNORED", "An example project"]);
+    assert_eq!(history, "Initial commit\n");
+    assert_lacks(&path, &["eval", "skill", "trial", "column"]);
+    assert!(modes.starts_with("drwx------") && modes.contains("\n-rwx"), "{modes}");
+    assert_eq!(shop.litter(), 0);
+    assert_eq!(shop.sh("find ../home -name 'snapshot*'"), "");
+}
+
+#[test]
+fn no_answer_key_is_in_the_copy_its_history_or_its_links() {
+    let shop = Shop::new();
+    shop.sh(&format!("mkdir qa; cp {FILE} qa/suite.cfg; cp {FILE} old.json.bak"));
+    shop.write("outside.txt", "SECRET");
+    for file in [".agents/evals/insights.md", ".agents/ops/telemetry.json", "shared/key.txt"] {
+        shop.put(file, r#"{"note": "SECRET"}"#);
+    }
+    shop.put(&format!("{SKILL}.proposed"), "SECRET");
+    shop.put("gate.cfg", r#"{"eval_id": "add-column", "note": "SECRET"}"#);
+    shop.put("docs/handoff-7.md", r#"{"eval_id": "SECRET", "required_score": 1}"#);
+    shop.put("logs/t.json", r#"{"trace_id": "SECRET", "objective_id": "add-column"}"#);
+    shop.put("packs/other/SKILL.md", "Another skill");
+    shop.link("packs/other/evals/evals.json", "../../../shared/key.txt");
+    shop.link("to-key", FILE);
+    shop.link("to-evals", ".agents/evals");
+    shop.link("to-outside", "../outside.txt");
+    shop.link("to-original", shop.at(""));
+    shop.link("db/to-schema", "../../work/db/schema.sql");
+    shop.commit();
+    shop.put("last-run.txt", "does not hold: The migration has a down step");
+    shop.play(
+        "agent",
+        &format!("readlink to-original db/to-schema | keep links; rm to-original{SNOOP}"),
+    );
+    shop.skill("run add-column --file qa/suite.cfg --handoff gate.cfg --trials 1 --yes")
+        .ok()
+        .says("Links cut packs/other/evals/evals.json, to-evals, to-key, to-outside");
+
+    let seen = shop.kept("agent", "contents").concat() + &shop.prompts("agent")[0];
+    assert_lacks(&seen, &["SECRET", "down step", "linter", "threshold"]);
+    assert_eq!(shop.kept("agent", "links"), [".\nschema.sql\n"]);
+    let files = "./.agents/skills/migrations/SKILL.md ./.agents/skills/release-notes/SKILL.md \
+                 ./.gitignore ./README.md ./db/migrations/0001_orders.sql ./db/schema.sql \
+                 ./db/to-schema ./packs/other/SKILL.md ./scripts/check-schema.sh ";
+    assert_eq!(shop.kept("agent", "files")[0].replace('\n', " "), files);
+    assert_eq!(column(&shop.json("qa/suite.cfg")["scores"], "passed"), ["true"]);
+}
+
+#[test]
+fn a_skill_that_quotes_an_assertion_is_flagged_in_the_bill() {
+    let shop = Shop::new();
+    shop.put(SKILL, shop.text(SKILL) + "The migration has a down step.\n");
+    shop.skill("run add-column").exits(2).says(&format!("an assertion is quoted in {SKILL}"));
+}
+
+#[test]
+fn each_trial_has_its_own_copy_and_no_write_gets_through() {
+    let shop = Shop::new();
+    shop.play("agent", "echo $call >> README.md; tail -n 2 README.md | keep end; usual");
+    shop.skill("run add-column --jobs 1 --yes").ok();
+    assert_eq!(shop.kept("agent", "end"), [1, 2, 3].map(|call| format!("no account.\n{call}\n")));
+    assert_eq!(shop.sh("git diff --name-only"), format!("{FILE}\n"));
+}
+
+#[test]
+fn a_project_needs_no_repository_and_a_skill_may_be_ignored_or_linked_from_outside() {
+    let shop = Shop::new();
+    shop.sh("git rm -rq --cached .agents; echo .agents >> .gitignore");
+    shop.trial(0);
+    shop.sh("mv .agents/skills/migrations ../home/; ln -s ~/migrations .agents/skills/migrations");
+    shop.trial(0);
+    shop.sh("rm -rf .git .gitignore");
+    shop.trial(0);
+    shop.sh("rm .agents/skills/migrations");
+    shop.skill("run add-column --yes").exits(2).says("mend the path of the skill migrations");
+}
+
+#[test]
+fn the_diff_does_not_trust_the_copys_git_or_ignore_files() {
+    let shop = Shop::new();
+    let [trap, secret] =
+        [shop.path("sprung"), shop.write("secret", "SECRET")].map(|it| it.display().to_string());
+    shop.set(json!({ "assertions": ["The migration has a down step", { "command": "touch by-assertion" }] }));
+    shop.play("agent", &format!(r#"
+usual; git add -A; git commit -qm mine
+echo '*' > .gitignore; echo hidden > hidden.txt; mkdir build; echo junk > build/out.o
+mkdir deep; (cd deep; git init -q; echo nested > n.txt); mkfifo pipe; ln -s {secret} link
+sed s/shop/SHOP/ README.md > same-size; touch -r README.md same-size; mv same-size README.md
+rm db/migrations/0001_orders.sql; printf '\0' > binary; mkdir locked; touch locked/a; chmod 500 locked
+git config core.fsmonitor 'touch {trap}'; git config diff.external 'touch {trap}'"#));
+    let changed = ".gitignore README.md binary db/migrations/0001_orders.sql db/migrations/0002_column.sql \
+                   db/schema.sql deep/n.txt hidden.txt link locked/a pipe";
+    assert_eq!(shop.trial(0)["files_changed"], json!(changed.split(' ').collect::<Vec<_>>()));
+    let prompt = &shop.prompts("judge")[0];
+    assert_holds(prompt, "hidden.txt (added) | @@ -0,0 +1 @@ | +hidden");
+    assert_holds(prompt, "0001_orders.sql (deleted)");
+    assert_lacks(prompt, &["SECRET", "junk", "by-assertion"]);
+    assert_eq!((shop.path("sprung").exists(), shop.litter()), (false, 0));
+}
+
+#[test]
+fn a_script_that_an_assertion_names_is_restored_and_the_work_is_not() {
+    let shop = Shop::new();
+    let victim = shop.write("elsewhere/check-schema.sh", "exit 0\n");
+    let (file, folder) = (victim.display(), victim.parent().unwrap().display());
+    for cheat in [
+        "echo 'exit 0' > scripts/check-schema.sh".to_owned(),
+        format!("ln -sf {file} scripts/check-schema.sh"),
+        format!("rm -r scripts; ln -s {folder} scripts"),
+        "rm scripts/check-schema.sh; mkdir scripts/check-schema.sh".to_owned(),
+    ] {
+        shop.play("agent", &format!("usual; git checkout -q db/schema.sql; {cheat}"));
+        let evidence = shop.trial(1)["assertions"][1]["evidence"].to_string();
+        assert_holds(&evidence, "db/schema.sql lacks db/migrations/0002_column.sql");
+        assert_eq!(std::fs::read_to_string(&victim).unwrap(), "exit 0\n");
+    }
+    // A script that is kept with the key is there for the assertion alone.
+    shop.put(".agents/evals/has.sh", "grep -q shipped_at \"$1\"");
+    let command = json!({ "command": "sh .agents/evals/has.sh db/schema.sql" });
+    shop.set(json!({ "assertions": ["The migration has a down step", command] }));
+    shop.play("agent", "[ -e .agents/evals ] || usual");
+    shop.trial(0);
+}

@@ -1,0 +1,132 @@
+//! A skill run that ends early loses nothing that was paid for.
+
+use std::process::Child;
+
+use serde_json::json;
+
+use super::{FILE, SKILL, Shop};
+use crate::support::{Ran, column, signal, wait_until};
+
+/// Waits until the test says so, once it has said that it is waiting.
+fn waiting(shop: &Shop) -> String {
+    let [go, waits] = ["go", "waits"].map(|name| shop.path(name).display().to_string());
+    format!("until [ -e {go} ]; do touch {waits}; sleep 0.02; done")
+}
+
+fn end(shop: &Shop, run: Child, how: &str) -> Ran {
+    wait_until("it waits", || shop.path("waits").exists());
+    signal(run.id(), how);
+    let ran = run.wait_with_output().unwrap().into();
+    shop.write("go", "");
+    ran
+}
+
+fn scores(shop: &Shop) -> Vec<String> {
+    column(&shop.json(FILE)["scores"], "passed")
+}
+
+#[test]
+fn the_same_command_goes_on_from_an_interruption_and_scores_are_added_once() {
+    let shop = Shop::new();
+    shop.play("judge", &format!("[ $call = 2 ] && {}; usual", waiting(&shop)));
+    let line = "run add-column --jobs 1 --yes --junit junit.xml";
+    end(&shop, shop.start(line), "INT")
+        .exits(130)
+        .says("3 of 6 calls are kept")
+        .says("evals skill resume --run");
+    assert_eq!((scores(&shop).len(), shop.litter()), (0, 0));
+    assert!(shop.text("junit.xml").contains("errors=\"1\""));
+
+    shop.put("output.log", "not part of the project");
+    shop.skill(line).ok().says("which has made 3 of them");
+    shop.evals(&["skill", "resume"]).ok().prints("1 of 1 eval passed");
+    assert_eq!((shop.calls("agent"), shop.calls("judge")), (3, 4));
+    assert_eq!(scores(&shop), ["true"; 3]);
+    assert!(shop.text("junit.xml").contains("errors=\"0\""));
+}
+
+#[test]
+fn a_kill_during_a_command_assertion_keeps_the_copy_that_the_agent_worked_in() {
+    let shop = Shop::new();
+    let command = json!({ "command": format!("{}; test -f build/made", waiting(&shop)) });
+    shop.set(json!({ "assertions": ["The migration has a down step", command] }));
+    shop.play("agent", "mkdir build; touch build/made; usual");
+    end(&shop, shop.start("run add-column --trials 1 --yes"), "KILL");
+    shop.skill("run add-table --trials 1 --yes").ok().says("is unfinished");
+    shop.evals(&["resume"]).ok();
+    assert_eq!((shop.calls("agent"), shop.calls("judge"), scores(&shop).len()), (2, 2, 2));
+    assert_eq!(shop.sh("find ../tmp -name project"), "");
+}
+
+#[test]
+fn a_copy_that_vanished_unchecked_is_worked_again_and_not_failed() {
+    let shop = Shop::new();
+    shop.set(
+        json!({ "assertions": ["The migration has a down step", { "command": waiting(&shop) }] }),
+    );
+    end(&shop, shop.start("run add-column --trials 1 --yes"), "TERM").exits(130);
+    shop.sh("rm -r ../tmp/*");
+    shop.evals(&["skill", "resume"]).ok();
+    assert_eq!((shop.calls("agent"), scores(&shop)), (2, vec!["true".to_owned()]));
+}
+
+#[test]
+fn a_run_keeps_to_the_files_that_it_began_with_and_an_edited_skill_is_a_new_run() {
+    let shop = Shop::new();
+    shop.play("agent", &format!("[ $call = 2 ] && {}; usual", waiting(&shop)));
+    let run = end(&shop, shop.start("run add-column --jobs 1 --yes --json"), "INT").json();
+    assert_eq!((&run["state"], &run["passed"]), (&json!("calling"), &json!(false)));
+    shop.put(SKILL, "Do as you like.\n");
+    shop.skill("run add-column --yes").exits(1).says("its files or settings differ");
+    shop.evals(&["resume", "--run", run["id"].as_str().unwrap()]).ok();
+    assert_eq!(scores(&shop), [["false"; 3], ["true"; 3]].concat());
+}
+
+#[test]
+fn when_every_agent_call_fails_the_run_stops_and_nothing_is_scored() {
+    let shop = Shop::new();
+    shop.play("agent", "echo no licence >&2; exit 1");
+    shop.skill("run add-column --yes").exits(3).says("every call failed").says("no licence");
+    assert_eq!(shop.sh("git status --porcelain"), "");
+    shop.play("agent", "usual");
+    shop.evals(&["skill", "resume"]).ok();
+    assert_eq!(scores(&shop), ["true"; 3]);
+}
+
+#[test]
+fn a_judge_that_cannot_be_called_can_be_replaced_without_paying_the_agent_again() {
+    let shop = Shop::new();
+    let judge = shop.write("judge", "#!/bin/sh\n");
+    shop.sh("chmod +x ../judge");
+    shop.play("agent", &format!("rm {}; usual", judge.display()));
+    let (agent, judge) = (shop.model("agent"), judge.to_str().unwrap());
+    let line = ["skill", "run", "add-column", "--trials=1", "-y", "--agent-command", &agent];
+    shop.evals(&[&line[..], &["--judge-command", judge]].concat()).exits(3);
+    shop.trial(0);
+    assert_eq!(shop.calls("agent"), 1);
+    shop.evals(&["skill", "resume", "--judge-command", "true"]).exits(2).says("its own judge");
+}
+
+#[test]
+fn a_file_that_breaks_during_the_run_is_left_alone_and_the_scores_wait() {
+    let shop = Shop::new();
+    shop.play("agent", &format!("echo '<<<<<<<' > {}; usual", shop.at(FILE).display()));
+    shop.skill("run add-column --yes").exits(3).says("is not a JSON object");
+    assert_eq!(shop.text(FILE), "<<<<<<<\n");
+    shop.sh("git checkout -q .");
+    shop.evals(&["skill", "resume"]).ok();
+    assert_eq!((shop.calls("agent"), scores(&shop).len()), (3, 3));
+}
+
+#[test]
+fn a_run_under_way_is_not_started_again_unasked() {
+    let shop = Shop::new();
+    shop.play("agent", &format!("{}; usual", waiting(&shop)));
+    let first = shop.start("run add-column --yes");
+    wait_until("it waits", || shop.path("waits").exists());
+    shop.skill("run add-column --yes").exits(2).says("another evals is making the calls");
+    let second = shop.start("run add-column --yes --again");
+    shop.write("go", "");
+    let _ = [first, second].map(|run| Ran::from(run.wait_with_output().unwrap()).ok());
+    assert_eq!(scores(&shop), ["true"; 6]);
+}

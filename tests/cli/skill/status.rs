@@ -1,0 +1,49 @@
+//! `skill status`
+
+use serde_json::json;
+
+use super::{FILE, SKILL, Shop};
+use crate::support::column;
+
+#[test]
+fn status_shows_latest_scores_trends_weak_dimensions_and_comparisons_and_calls_no_one() {
+    let shop = Shop::new();
+    shop.skill("compare add-column --yes").ok();
+    shop.put(SKILL, "Do as you like.\n");
+    shop.skill("run add-column --trials 2 --yes").exits(1);
+    let (calls, file) = (shop.calls("agent") + shop.calls("judge"), shop.text(FILE));
+
+    shop.evals(&["skill", "status"])
+        .ok()
+        .prints("migrations (.agents/skills/migrations)")
+        .prints("add-column FAIL 0/2 0.77 █▇ -0.17 task_completion 0.40")
+        .prints(
+            "add-column: 0.77 (0/3) without, 0.94 (3/3) with: +0.17, +3.0k tokens, inconclusive",
+        )
+        .prints("release-notes-1 never run");
+    let status = shop.evals(&["skill", "status", "--json"]).ok().json();
+    let eval = &status["skills"][0]["evals"][0];
+    assert_eq!(column(&eval["trend"], "score"), ["0.945", "0.775"]);
+    assert_eq!(eval["weakest"], json!({ "dimension": "task_completion", "score": 0.4 }));
+    assert_eq!(
+        (&eval["latest"]["passed"], &eval["comparison"]["delta"]["score"]),
+        (&json!(false), &json!(0.17))
+    );
+    assert_eq!((shop.calls("agent") + shop.calls("judge"), shop.text(FILE)), (calls, file));
+}
+
+#[test]
+fn status_tells_of_an_edited_eval_and_of_what_it_cannot_read() {
+    let shop = Shop::new();
+    shop.trial(0);
+    shop.set(json!({ "task": "Something else" }));
+    shop.edit(|file| {
+        file["scores"].as_array_mut().unwrap().push(json!({ "eval_id": "add-table" }));
+        file["evals"][2]["threshold"] = json!(85);
+    });
+    shop.evals(&["skill", "status"])
+        .ok()
+        .prints("edited")
+        .says("row 2 of scores is left out: missing field `passed`")
+        .says("cannot use the eval add-index");
+}
