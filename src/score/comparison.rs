@@ -22,6 +22,9 @@ pub struct Shift {
     /// By the exact sign-flip test.
     pub p: f64,
     pub conclusion: String,
+    /// How this measure says gained and lost: a case that "gained" a false alarm would read backwards.
+    #[serde(skip)]
+    pub words: [&'static str; 2],
 }
 
 impl Comparison {
@@ -40,12 +43,15 @@ impl Comparison {
         let false_alarms = reviewed.map(|(old, new)| {
             (new.name, scaled(old.false_alarms, new) - scaled(new.false_alarms, old))
         });
-        Self { recall: Shift::new(recall), false_alarms: Shift::new(false_alarms) }
+        Self {
+            recall: Shift::new(recall, ["gained", "lost"]),
+            false_alarms: Shift::new(false_alarms, ["fewer on", "more on"]),
+        }
     }
 }
 
 impl Shift {
-    fn new<'a>(gains: impl Iterator<Item = (&'a str, i64)>) -> Self {
+    fn new<'a>(gains: impl Iterator<Item = (&'a str, i64)>, words: [&'static str; 2]) -> Self {
         let (names, gains): (Vec<&str>, Vec<i64>) = gains.unzip();
         let with_sign = |sign| {
             let cases = names.iter().zip(&gains).filter(|(_, gain)| gain.signum() == sign);
@@ -53,7 +59,7 @@ impl Shift {
         };
         let p = stats::sign_flip(&gains);
         let conclusion = stats::conclusion(p, gains.iter().sum::<i64>() > 0);
-        Self { gained: with_sign(1), lost: with_sign(-1), p, conclusion }
+        Self { gained: with_sign(1), lost: with_sign(-1), p, conclusion, words }
     }
 }
 
@@ -62,13 +68,8 @@ impl fmt::Display for Shift {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let listed =
             |names: &[String]| if names.is_empty() { "none".into() } else { names.join(", ") };
-        write!(
-            f,
-            "{}: gained {} · lost {}",
-            self.conclusion,
-            listed(&self.gained),
-            listed(&self.lost)
-        )
+        let Self { conclusion, gained, lost, words: [better, worse], .. } = self;
+        write!(f, "{conclusion}: {better} {} · {worse} {}", listed(gained), listed(lost))
     }
 }
 
@@ -95,7 +96,10 @@ mod tests {
             comparison.recall.to_string(),
             "inconclusive (p = 1.000): gained up · lost down"
         );
-        assert_eq!(comparison.false_alarms.to_string(), comparison.recall.to_string());
+        assert_eq!(
+            comparison.false_alarms.to_string(),
+            "inconclusive (p = 1.000): fewer on up · more on down"
+        );
     }
 
     #[test]
@@ -108,7 +112,7 @@ mod tests {
         assert_eq!(comparison.recall.conclusion, "better (p = 0.031)");
         assert_eq!(
             comparison.false_alarms.to_string(),
-            "worse (p = 0.031): gained none · lost s, s, s, s, s, s"
+            "worse (p = 0.031): fewer on none · more on s, s, s, s, s, s"
         );
     }
 }

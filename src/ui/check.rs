@@ -18,14 +18,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
     let mut rows = Rows::new(format!("{answer} {candidate}"));
     rows.add_all("Why", check.reasons.iter().map(|reason| text::sentence(reason)));
     rows.add("Instructions", format!("{} @ {}", instructions.origin, instructions.hash()));
-    let most = check.cases.iter().map(|case| case.results).max().unwrap_or(0);
-    rows.add(
-        "Results",
-        format!(
-            "{} for this candidate; up to {most} on a current case with these instructions",
-            count(check.results, "result")
-        ),
-    );
+    rows.add("Recorded", format!("{} for this candidate", count(check.results, "result")));
     rows.add_all("Rests on", check.blocks().into_iter().map(provenance));
     let samples = check.cases.iter().filter(|case| case.is_sample).count();
     let samples = (samples > 0).then(|| {
@@ -38,7 +31,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
 
     let mut parts = vec![rows.to_string()];
     if check.results > 0 {
-        let mut grid = Grid::new(&["Case", "Newest result", "Clean in"]);
+        let mut grid = Grid::new(&["Case", "Newest result", "Results with no fault"]);
         for case in &check.cases {
             let clean = (case.results > 0)
                 .then(|| format!("{} of {}", case.results - case.faulty_results, case.results));

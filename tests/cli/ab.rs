@@ -50,7 +50,7 @@ fn both_arms_are_examined_in_one_run_and_recorded_in_one_block() {
         "- Recall (parent): 0/6",
         "- False alarms (head): 1 on 6 clean diffs (seeded-b)",
         "- Change: recall better (p = 0.031): gained missed-a, seeded-b, seeded-c, seeded-d, seeded-e, seeded-f · lost none;",
-        "false alarms inconclusive (p = 1.000): gained none · lost seeded-b",
+        "false alarms inconclusive (p = 1.000): fewer on none · more on seeded-b",
         &format!("commit {}", commits[0]),
     ] {
         assert_holds(&block, line);
@@ -174,7 +174,7 @@ fn two_runs_are_compared_on_the_cases_that_both_saw() {
         .ok()
         .prints("recall inconclusive (p = 1.000): gained seeded-b · lost none");
     compared
-        .prints("gained none · lost missed-a")
+        .prints("fewer on none · more on missed-a")
         .prints("Left out seeded-c")
         .prints("Latency median");
     let json = sandbox.evals(&["compare", &first, &second, "--json"]).ok().json();
