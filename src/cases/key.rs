@@ -19,6 +19,7 @@ pub fn defect(line: &str) -> Result<Defect, String> {
     let typed = rest.chars().next().filter(|c| SEPARATORS.contains(c));
     let rest = typed.map_or(rest, |typed| rest.trim_start_matches(typed));
     let rest = if typed == Some('|') { rest.trim_end_matches('|') } else { rest };
+    let rest = rest.trim_matches([' ', '·']);
 
     // The separator that follows the severity is the likeliest to follow the place as well.
     let split = |separator: char| match separator {
@@ -118,13 +119,15 @@ mod tests {
                 "{line}"
             );
         }
+        let stray = defect("P0 · · a.rs · it panics ·").unwrap();
+        assert_eq!((&*stray.place, &*stray.what), ("a.rs", "it panics"));
         assert_eq!(defect("P0: a.rs f: it panics").unwrap().place, "a.rs f");
         assert_eq!(defect("P0 · it panics: always - no place").unwrap().place, "");
     }
 
     #[test]
     fn lines_that_name_no_defect_are_flagged_and_prose_is_passed_over() {
-        let section = "The key:\n- P0 · a · one\nwrapped\n  - and nested\n\nA remark\nthat wraps.\n- P2 · b · two\n- P10 high\n- P1 · c ·\n";
+        let section = "The key:\n- P0 · a · one\nwrapped\n  - and nested\n\nA remark\nthat wraps.\n- P2 · b · two\n- P10 high\n- P1 · ·\n";
         let mut problems = Vec::new();
         let defects = read(section.lines().enumerate(), &mut problems);
         assert_eq!(

@@ -50,13 +50,8 @@ impl Check {
             None => Subject::Incumbent(Incumbent::load(self.routing.as_deref())?),
         };
         let ledger = Ledger::load(&set.root)?;
-        let check = check::Check::new(
-            set.current(),
-            &instructions.hash(),
-            &ledger,
-            &subject,
-            self.allow_unsealed,
-        );
+        let check =
+            check::Check::new(&set, &instructions.hash(), &ledger, &subject, self.allow_unsealed);
         let candidate = check.blocks().first().map_or(subject.identity(), |block| &block.candidate);
         match self.json {
             true => terminal::out_json(&ui::check::json(&check, candidate, &instructions))?,

@@ -83,6 +83,8 @@ pub struct CaseCheck<'a> {
 
 pub struct Check<'a> {
     pub cases: Vec<CaseCheck<'a>>,
+    /// The set's files that are not current cases. A broken file must not hide a miss unnoticed.
+    pub left_out: Vec<&'a str>,
     /// How many of the ledger's blocks are the candidate's, on any cases and instructions.
     pub results: usize,
     /// The newest freehand block that mentions the model, else the newest of all if nothing else does.
@@ -93,7 +95,7 @@ pub struct Check<'a> {
 
 impl<'a> Check<'a> {
     pub fn new(
-        cases: impl Iterator<Item = &'a Case>,
+        set: &'a Set,
         instructions: &str,
         ledger: &'a Ledger,
         subject: &Subject,
@@ -136,8 +138,11 @@ impl<'a> Check<'a> {
             }
         };
         let freehand = freehand(ledger, subject.identity(), blocks.is_empty());
+        let left_out =
+            set.entries.iter().filter(|entry| entry.is_over_cap || entry.reading.case.is_none());
         let mut check = Self {
-            cases: cases.map(check_case).collect(),
+            cases: set.current().map(check_case).collect(),
+            left_out: left_out.map(|entry| entry.name.as_str()).collect(),
             results: blocks.len(),
             freehand,
             reasons: Vec::new(),
@@ -225,7 +230,7 @@ pub fn lacking(
     candidate: &Candidate,
 ) -> Vec<Case> {
     let subject = Subject::Exact(plan::identity(candidate));
-    let check = Check::new(set.current(), &instructions.hash(), ledger, &subject, true);
+    let check = Check::new(set, &instructions.hash(), ledger, &subject, true);
     // An unsealed result does not pass, so a sealed call in its place is worth making.
     let is_sealed = matches!(candidate.server, Server::Cli(_));
     let counts = |newest: Evidence| newest.arm.adds_up && (newest.block.is_sealed || !is_sealed);

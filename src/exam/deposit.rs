@@ -122,9 +122,14 @@ fn defects(alarm: &AlarmItem) -> Vec<Defect> {
             }
         };
     let defect = |(severity, said): (Severity, String)| {
-        let said = text::excerpt(&said, 600);
-        let (place, what) = said.split_once(" · ").unwrap_or(("", &said));
-        Defect { severity: severity.min(Severity::P1), place: place.into(), what: what.into() }
+        let severity = severity.min(Severity::P1);
+        let line = format!("{severity} · {}", text::escape(&text::excerpt(&said, 600), ""));
+        let unworded = || Defect {
+            severity,
+            place: String::new(),
+            what: "a fault that the reply rates but does not describe".into(),
+        };
+        cases::defect(&line).unwrap_or_else(|_| unworded())
     };
     said.into_iter().map(defect).collect()
 }

@@ -1,5 +1,7 @@
 //! The things that a human marks: each defect in each reply to its diff, and each alarm.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 
 use super::Call;
@@ -85,17 +87,28 @@ pub struct DefectItem<'a> {
     pub mark: Option<Mark>,
 }
 
+/// What is known of each defect, so that its diffs are compared once, and not once a trial.
+#[derive(Default)]
+pub struct Targets<'a>(HashMap<*const Defect, Target<'a>>);
+
 impl<'a> DefectItem<'a> {
     /// The reply's findings, likeliest first, and the suggestion. There is none where the human must read the reply.
-    pub fn ranked(&self) -> (Vec<Numbered<'a>>, Option<Mark>) {
+    pub fn ranked(&self, targets: &mut Targets<'a>) -> (Vec<Numbered<'a>>, Option<Mark>) {
         let Answer::Script(script) = self.answer else { return (Vec::new(), self.mark) };
         let numbered: Vec<Numbered> = script.findings().collect();
         let findings: Vec<Finding> = numbered.iter().map(|found| found.finding.clone()).collect();
-        let ranking = score::rank(&Target::new(self.case, self.defect), &findings);
+        let target =
+            targets.0.entry(self.defect).or_insert_with(|| Target::new(self.case, self.defect));
+        let ranking = score::rank(target, &findings);
         let ranked: Vec<Numbered> = ranking.order.iter().map(|&at| numbered[at]).collect();
         let likeliest = ranked.first().filter(|_| ranking.names_it);
         let suggestion = likeliest.map_or(Mark::None, |found| Mark::Finding(found.number));
-        (ranked, script.reply.review.doubt.is_none().then_some(suggestion))
+        (ranked, self.doubt().is_none().then_some(suggestion))
+    }
+
+    /// Why the human must read the reply.
+    pub fn doubt(&self) -> Option<&'a Doubt> {
+        self.answer.script()?.reply.review.doubt.as_ref()
     }
 
     /// What `mark` would make of the defect.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Event, Item, Run, State, Summary};
+use super::{Event, Item, Run, State, Summary, Targets};
 use crate::journal::Journal;
 use crate::score::{ItemId, Mark};
 
@@ -51,8 +51,9 @@ impl OpenRun {
         let rest = sheet
             .open_items()
             .filter(|item| rest_suggested && marks.iter().all(|&(id, _)| id != item.id()));
+        let mut targets = Targets::default();
         let suggestion = |item| match item {
-            Item::Defect(item) => Some((item.id, item.ranked().1?)),
+            Item::Defect(item) => Some((item.id, item.ranked(&mut targets).1?)),
             Item::Alarm(_) => None,
         };
         let in_bulk = rest.filter_map(suggestion).collect();
@@ -61,8 +62,9 @@ impl OpenRun {
 
     /// For the demo alone, whose twins are known to be clean: in a real run a person sees every alarm.
     pub fn mark_unattended(&mut self) -> Result<()> {
-        let guess = |item: Item| match item {
-            Item::Defect(item) => (item.id, item.ranked().1.unwrap_or(Mark::None)),
+        let mut targets = Targets::default();
+        let guess = |item| match item {
+            Item::Defect(item) => (item.id, item.ranked(&mut targets).1.unwrap_or(Mark::None)),
             Item::Alarm(item) => (item.id, Mark::False),
         };
         let in_bulk = self.sheet().open_items().map(guess).collect();

@@ -76,18 +76,18 @@ impl<'a> Listing<'a> {
             "Added",
             "Defects",
             "Twin",
-            "Missed in",
+            "Missed",
         ]);
         for case in &cases {
             let added = case.added.map_or("unknown".into(), |date| date.to_string());
             let twin = if case.twin.is_some() { "yes" } else { "none" };
             let record = match self.record(&case.name) {
-                Record { examined: 0, .. } => "no result yet".into(),
-                Record { missed, examined } => format!("{missed} of {}", count(examined, "result")),
+                Record { examined: 0, .. } => "—".into(),
+                Record { missed, examined } => format!("{missed} of {examined}"),
             };
             grid.add([&case.name, &added, &case.defects.len().to_string(), twin, &record]);
         }
-        grid.keep_whole(0, 60);
+        (1..5).for_each(|column| grid.keep_whole(column, 20));
         (!cases.is_empty()).then_some(grid)
     }
 

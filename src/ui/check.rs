@@ -28,6 +28,9 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
         )
     });
     rows.add_all("Samples", samples);
+    let left_out =
+        || format!("{} (skipped or over the cap; see `evals list`)", check.left_out.join(", "));
+    rows.add_all("Left out", (!check.left_out.is_empty()).then(left_out));
 
     let mut parts = vec![rows.to_string()];
     if check.results > 0 {
@@ -94,6 +97,7 @@ pub fn json(check: &Check, candidate: &Identity, instructions: &Instructions) ->
         "results": check.results,
         "rests_on": check.blocks().into_iter().map(block).collect::<Value>(),
         "cases": check.cases.iter().map(case).collect::<Value>(),
+        "left_out": check.left_out,
         "freehand": check.freehand,
     })
 }

@@ -4,9 +4,13 @@ use std::collections::HashSet;
 
 use console::{StyledObject, style};
 
+use super::screen::hang;
 use crate::cases::diff::{self, Line, Role};
 use crate::cases::{Case, Side};
 use crate::text;
+
+/// The most rows that one long line may take.
+const WHOLE: usize = 3;
 
 /// A line of a diff, inert and in its colour.
 pub fn coloured(line: &Line, text: String) -> StyledObject<String> {
@@ -56,29 +60,43 @@ pub fn excerpt(case: &Case, side: Side, about: &str, reach: usize, width: usize)
     let Some(focus) = contrast.focus(about) else { return Vec::new() };
     let Contrast { lines, twin, planted, fixes } = contrast;
 
-    let row = |gutter: &str, line: &Line| {
-        let code = console::truncate_str(&text::inert(line.text), width.saturating_sub(8), "…")
-            .into_owned();
-        format!("{} {}", style(format!("{gutter:>7}")).for_stderr().dim(), coloured(line, code))
-    };
     let path = lines[focus].path;
-    let mut rows = vec![style(text::excerpt(path, width)).for_stderr().underlined().to_string()];
-    for (at, line) in
-        lines.iter().enumerate().take(focus + reach + 1).skip(focus.saturating_sub(reach))
-    {
+    let near = lines.iter().enumerate().take(focus + reach + 1).skip(focus.saturating_sub(reach));
+    let near = near
+        .filter(|(_, line)| line.path == path && !matches!(line.role, Role::Header | Role::Hunk));
+    let gutter = |at, line: &Line| {
         let pointer = if planted.binary_search(&at).is_ok() { "▶" } else { "" };
-        match line.role {
-            Role::Added | Role::Context if line.path == path => {
-                rows.push(row(&format!("{pointer} {}", line.number), line))
-            }
-            Role::Removed if line.path == path => rows.push(row(pointer, line)),
-            _ => {}
+        if line.role == Role::Removed {
+            pointer.into()
+        } else {
+            format!("{pointer} {}", line.number)
         }
-    }
+    };
+    // The lines that matter are shown whole, since the slip may be at their very end.
+    let mut shown: Vec<(String, &Line, usize)> = near
+        .map(|(at, line)| (gutter(at, line), line, if at == focus { WHOLE } else { 1 }))
+        .collect();
     let is_near =
         |fix: &&Line| fix.path == path && fix.number.abs_diff(lines[focus].number) <= reach;
-    let near = fixes.into_iter().map(|at| &twin[at]).filter(is_near);
-    rows.extend(near.take(2).map(|fix| row("twin", fix)));
+    let fixes = fixes.into_iter().map(|at| &twin[at]).filter(is_near);
+    shown.extend(fixes.take(2).map(|fix| ("twin".into(), fix, WHOLE)));
+
+    let indent = |line: &Line| text::inert(line.code()).find(|c| c != ' ');
+    let shared_indent = shown.iter().filter_map(|(_, line, _)| indent(line)).min().unwrap_or(0);
+    let mut rows = vec![style(text::excerpt(path, width)).for_stderr().underlined().to_string()];
+    for (gutter, line, most) in shown {
+        let (marker, code) =
+            (line.text.strip_suffix(line.code()).unwrap_or_default(), text::inert(line.code()));
+        let code = format!("{marker}{}", code.get(shared_indent..).unwrap_or_default());
+        let gutters = std::iter::once(gutter.as_str()).chain(std::iter::repeat(""));
+        for (gutter, piece) in gutters.zip(hang("", &code, width.saturating_sub(8), most)) {
+            rows.push(format!(
+                "{} {}",
+                style(format!("{gutter:>7}")).for_stderr().dim(),
+                coloured(line, piece)
+            ));
+        }
+    }
     rows
 }
 

@@ -2,7 +2,7 @@
 
 use super::screen::hang;
 use super::{Rows, terminal};
-use crate::exam::{AlarmItem, Answer, Item, Numbered};
+use crate::exam::{AlarmItem, Answer, Item, Numbered, Targets};
 use crate::score::Mark;
 
 /// The item, its ranked findings, and its reply with the line numbers that a mark can give.
@@ -14,12 +14,12 @@ pub fn in_full(item: &Item) -> String {
             if let Answer::FailedTwice(why) = defect.answer {
                 rows.add("Failed twice", why);
             }
-            let (ranked, suggestion) = defect.ranked();
+            let (ranked, suggestion) = defect.ranked(&mut Targets::default());
             for Numbered { number, finding } in ranked {
                 rows.add(Mark::Finding(number), format!("{} · {}", finding.severity, finding.text));
             }
-            let doubt = item.script().and_then(|script| script.reply.review.doubt.as_ref());
-            rows.add_all("Suggested", suggestion).add_all("No suggestion", doubt);
+
+            rows.add_all("Suggested", suggestion).add_all("No suggestion", defect.doubt());
         }
         Item::Alarm(alarm) => {
             let known = alarm.deposited_as.map(|case| format!("real: {case} holds this defect"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::exam::{AlarmItem, Answer, Call, DefectItem, Numbered, Reached, Run};
+use crate::exam::{AlarmItem, Answer, Call, DefectItem, Numbered, Reached, Run, Targets};
 use crate::runner::Spend;
 use crate::score::Mark;
 
@@ -11,7 +11,7 @@ pub const FORMAT: u32 = 1;
 
 pub fn run(run: &Run) -> Value {
     let (sheet, plan) = (run.sheet(), &run.plan);
-    let scored = sheet.scored();
+    let (scored, mut targets) = (sheet.scored(), Targets::default());
     let instructions = plan.arms.iter().map(|(arm, instructions)| {
         json!({ "arm": arm, "file": instructions.origin, "hash": instructions.hash(), "version": instructions.version })
     });
@@ -29,7 +29,7 @@ pub fn run(run: &Run) -> Value {
             "effort": plan.candidate.effort,
             "cli": plan.candidate.server.name(),
         },
-        "defects": sheet.defects.iter().map(defect).collect::<Value>(),
+        "defects": sheet.defects.iter().map(|item| defect(item, &mut targets)).collect::<Value>(),
         "alarms": sheet.alarms.iter().map(alarm).collect::<Value>(),
         "scores": scored.iter().flat_map(|scored| &scored.arms).map(|arm| &arm.score).collect::<Vec<_>>(),
         "comparison": scored.as_ref().and_then(|scored| scored.comparison.as_ref()),
@@ -45,8 +45,8 @@ pub fn run(run: &Run) -> Value {
     })
 }
 
-fn defect(item: &DefectItem) -> Value {
-    let (ranked, suggested) = item.ranked();
+fn defect<'a>(item: &DefectItem<'a>, targets: &mut Targets<'a>) -> Value {
+    let (ranked, suggested) = item.ranked(targets);
     let finding = |&Numbered { number, finding }: &Numbered| json!({ "id": Mark::Finding(number), "severity": finding.severity, "text": finding.text, "line": finding.line });
     json!({
         "id": item.id,

@@ -18,7 +18,7 @@ pub fn report(run: &Run) -> String {
     let mut rows = Rows::default();
     match &scored {
         Some(scored) => scores(&mut rows, run, scored),
-        None => _ = rows.add("Open", open_marks(&sheet)).add("Cost", &run.spend),
+        None => cost(rows.add("Open", open_marks(&sheet)), run),
     }
     let parts = [format!("{heading}\n{table}"), remarks(&sheet).to_string(), rows.to_string()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
@@ -27,7 +27,7 @@ pub fn report(run: &Run) -> String {
 fn progress(run: &Run) -> Rows {
     let mut rows = Rows::default();
     rows.add("Calls", calls_so_far(run));
-    rows.add("Cost so far", &run.spend).add_all("Stopped", &run.stopped);
+    cost(rows.add_all("Stopped", &run.stopped), run);
     rows
 }
 
@@ -67,7 +67,7 @@ pub(super) fn open_marks(sheet: &Sheet) -> String {
     let defects = sheet.defects.iter().filter(|item| item.mark.is_none()).count();
     let alarms = sheet.alarms.iter().filter(|item| item.mark.is_none()).count();
     format!(
-        "{} and {}. A suggestion is not a mark, and only marks score.",
+        "{} and {}. Only marks score, not suggestions.",
         count(defects, "defect"),
         count(alarms, "alarm")
     )
@@ -87,7 +87,13 @@ fn scores(rows: &mut Rows, run: &Run, Scored { arms, comparison, outcome }: &Sco
     if let Some(comparison) = comparison {
         shifts(rows, comparison);
     }
-    rows.add("Cost", &run.spend).add("Served by", run.served_by()).add("Verdict", outcome);
+    cost(rows, run);
+    rows.add("Served by", run.served_by()).add("Verdict", outcome);
+}
+
+fn cost(rows: &mut Rows, Run { spend, .. }: &Run) {
+    rows.add("Cost", format!("{} · {}", spend.price(), spend.tokens()))
+        .add("Latency", spend.latency());
 }
 
 pub(super) fn shifts(rows: &mut Rows, Comparison { recall, false_alarms }: &Comparison) {
@@ -127,10 +133,8 @@ pub fn next_steps(run: &Run) -> String {
             let sheet = run.sheet();
             let first =
                 sheet.open_items().next().map(|item| item.id().to_string()).unwrap_or_default();
-            let unsuggested = sheet
-                .defects
-                .iter()
-                .filter(|item| item.mark.is_none() && item.ranked().1.is_none());
+            let unsuggested =
+                sheet.defects.iter().filter(|item| item.mark.is_none() && item.doubt().is_some());
             let alarms = sheet.alarms.iter().filter(|item| item.mark.is_none());
             let defects =
                 unsuggested.map(|item| format!(" {}=<F|L number, or {}>", item.id, Mark::None));

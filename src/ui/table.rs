@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Grid, item, terminal};
 use crate::cases::{Case, Defect, Side};
-use crate::exam::{AlarmItem, Answer, Call, DefectItem, Sheet};
+use crate::exam::{AlarmItem, Answer, Call, DefectItem, Sheet, Targets};
 use crate::score::{Arm, Fate, ItemId, Mark, Recall};
 use crate::text;
 
@@ -129,7 +129,9 @@ impl<'a> Table<'a> {
         unnamed: &'static str,
     ) -> Self {
         let open = sheet.defects.iter().filter(|item| item.mark.is_none());
-        let suggestions = open.filter_map(|item| Some((item.id, item.ranked().1?))).collect();
+        let mut targets = Targets::default();
+        let suggestions =
+            open.filter_map(|item| Some((item.id, item.ranked(&mut targets).1?))).collect();
         Self { sheet, is_scored, excerpt, unnamed, suggestions }
     }
 
@@ -210,7 +212,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn miss(&self, fate: Fate) -> String {
-        let remark = fate.remark().map(|remark| format!(" ({remark})"));
+        let remark = fate.remark().map(|remark| format!("\n{remark}"));
         format!("{}{}", self.unnamed, remark.unwrap_or_default())
     }
 

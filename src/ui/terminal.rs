@@ -48,14 +48,19 @@ pub fn width() -> usize {
         .size_checked()
         .or(Term::stderr().size_checked())
         .map(|(_, columns)| columns.into());
-    let asked = || std::env::var("COLUMNS").ok()?.parse().ok();
-    columns.or_else(asked).unwrap_or(80_usize).clamp(40, 160)
+    columns.or_else(asked_width).unwrap_or(80_usize).clamp(40, 160)
 }
 
-/// Inert `text`, with `indent` before every line but the first. On a terminal it is wrapped between
-/// words. Elsewhere lines stay whole, for `grep`; so does an indented line, which is a command to copy.
+fn asked_width() -> Option<usize> {
+    std::env::var("COLUMNS").ok()?.parse().ok()
+}
+
+/// Inert `text`, with `indent` before every line but the first. On a terminal, or with `COLUMNS` set,
+/// it is wrapped between words. Elsewhere lines stay whole, for `grep`; so does an indented line, which
+/// is a command to copy.
 pub fn wrap(text: &str, indent: &str) -> String {
-    let room = io::stdout().is_terminal().then(|| width().saturating_sub(indent.len()));
+    let room = (io::stdout().is_terminal() || asked_width().is_some())
+        .then(|| width().saturating_sub(indent.len()));
     let inert = text::inert(text);
     let lines = inert.lines().flat_map(|line| match room {
         Some(room) if !line.starts_with(' ') => fold(line, room, false),

@@ -93,7 +93,7 @@ fn a_failure_is_retried_once_and_a_second_is_a_miss_or_an_unreviewed_twin() {
         (&json!(2), &json!(2), &json!(false))
     );
     assert!(block.contains("- Misses: seeded-b (P1 · shop/b.py fee_b · failed twice)\n- Not reviewed: seeded-c (failed twice)\n"), "{block}");
-    sandbox.evals(&["show"]).prints("— (failed twice)").prints("out of memory");
+    sandbox.evals(&["show"]).prints("failed twice").prints("out of memory");
 }
 
 #[test]

@@ -98,7 +98,12 @@ fn a_top_up_calls_only_the_new_case() {
     sandbox.recorded_exam(&[]);
     sandbox.exam(&["--top-up", "--yes"]).ok().says("nothing to call");
     sandbox.write_case("missed-d", case("missed-d", "2026-02-01"));
-    check(&sandbox).exits(1).prints("Never examined: missed-d.").prints("--top-up");
+    sandbox.write_case("missed-broken", "# No diff");
+    check(&sandbox)
+        .exits(1)
+        .prints("Never examined: missed-d.")
+        .prints("--top-up")
+        .prints("Left out missed-broken");
     sandbox.exam(&["--top-up"]).says("2 calls").says("the other 3 cases already have a result");
     assert!(sandbox.recorded_exam(&["--top-up"]).contains("· top-up"));
     assert_eq!(sandbox.calls().len(), 8);

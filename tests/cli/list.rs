@@ -23,7 +23,7 @@ fn cases_are_listed_by_kind_and_nothing_is_written() {
     let listed =
         sandbox.evals(&["list"]).ok().prints("3 usable cases").prints("seeded-b goes next");
     let listed = listed
-        .prints("missed-a 2026-01-01 1 yes no result yet Seeded (2)")
+        .prints("missed-a 2026-01-01 1 yes — Seeded (2)")
         .prints("No result is recorded yet.");
     assert!(!listed.stdout.contains("Problems"));
     assert_eq!(sandbox.git(&["status", "--porcelain", "--ignored"]), "");
@@ -209,8 +209,8 @@ fn each_case_shows_how_often_it_was_missed() {
     sandbox.recorded_exam(&[]);
     sandbox
         .evals(&["list"])
-        .prints("missed-a 2026-01-01 1 yes 1 of 2 results")
-        .prints("seeded-c 2026-01-03 1 yes 0 of 2 results");
+        .prints("missed-a 2026-01-01 1 yes 1 of 2")
+        .prints("seeded-c 2026-01-03 1 yes 0 of 2");
 }
 
 #[test]

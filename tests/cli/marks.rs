@@ -23,12 +23,7 @@ fn suggestions_are_labelled_and_do_not_score() {
         .says("evals mark --run")
         .says("evals record --run");
     assert!(!exam.stdout.contains("Recall"));
-    assert!(
-        exam.stdout
-            .lines()
-            .take_while(|line| !line.contains("Open"))
-            .all(|line| line.chars().count() <= 80)
-    );
+    assert!(exam.stdout.lines().all(|line| line.chars().count() <= 80));
 
     let run = sandbox.show();
     assert_eq!(
@@ -58,7 +53,7 @@ fn marks_score_and_can_be_changed_until_the_run_is_recorded() {
     let marked = sandbox
         .evals(&["mark", "A1=false", "A2=none"])
         .ok()
-        .prints("(seen, but")
+        .prints("seen, but rated P2")
         .prints("Recall 1/3 (missed 0/1 · seeded 1/2)");
     marked.prints("False alarms 1 on 3 clean diffs");
 

@@ -80,7 +80,7 @@ fn any_case(random: &mut ChaCha8Rng) -> Case {
     let defect = |random: &mut ChaCha8Rng| Defect {
         severity: Severity::P0,
         place: secret(random).replace(['·', '`', '*'], "x"),
-        what: secret(random),
+        what: secret(random) + "x",
     };
     Case {
         name: "missed-SECRET".into(),

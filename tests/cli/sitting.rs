@@ -134,6 +134,22 @@ fn any_of_two_hundred_findings_can_be_picked() {
 }
 
 #[test]
+fn a_slip_at_the_end_of_a_long_line_is_on_the_screen() {
+    let sandbox = Sandbox::new();
+    let long = format!("{}if {}total", " ".repeat(24), "is_open and ".repeat(7));
+    sandbox.write_case(
+        "missed-a",
+        crate::support::case("missed-a", "2026-01-01").replace("if total", &long),
+    );
+    sandbox.exam(&["--yes"]).ok();
+    Pty::start(&sandbox, &["mark"])
+        .expect("total > 50:")
+        .expect("total >= 50:")
+        .press("q")
+        .exits(0);
+}
+
+#[test]
 fn with_no_candidate_it_asks_and_offers_the_incumbent() {
     let sandbox = Sandbox::new();
     sandbox.write("home/.agents/skills/workflow/ROUTING.md", crate::check::ROUTING);

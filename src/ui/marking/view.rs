@@ -3,7 +3,7 @@
 use console::style;
 
 use crate::cases::diff;
-use crate::exam::{AlarmItem, DefectItem, Item, Numbered};
+use crate::exam::{AlarmItem, DefectItem, Item, Numbered, Targets};
 use crate::score::{Fate, Mark};
 use crate::text::{self, count};
 use crate::ui::screen::hang;
@@ -22,7 +22,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     pub fn new(item: Item<'a>, position: usize, total: usize, open: usize) -> Self {
         let (ranked, suggestion) = match &item {
-            Item::Defect(defect) => defect.ranked(),
+            Item::Defect(defect) => defect.ranked(&mut Targets::default()),
             Item::Alarm(alarm) => (Vec::new(), alarm.suggestion()),
         };
         let heading = format!(
@@ -77,9 +77,7 @@ impl<'a> View<'a> {
         lines.push(String::new());
         lines.extend(hunk::excerpt(item.case, item.call.diff, &defect, reach, width));
         lines.push(String::new());
-        if let Some(doubt) =
-            item.answer.script().and_then(|script| script.reply.review.doubt.as_ref())
-        {
+        if let Some(doubt) = item.doubt() {
             lines.extend(hang(&label("Read it"), &doubt.to_string(), width, 2));
         }
         if self.ranked.is_empty() {
