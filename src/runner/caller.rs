@@ -198,53 +198,57 @@ impl Caller {
         timeout: Duration,
         interrupt: &Interrupt,
     ) -> Result<Reading> {
-        let unable = |program: &Path| {
-            format!("cannot run {} (check the program, and the room in TMPDIR)", program.display())
-        };
-        match &self.route {
-            Route::Cli { installation, .. } => {
-                let unable = || unable(&installation.program);
-                let scratch = installation.yard.scratch().with_context(unable)?;
-                let asked = (self.candidate.model.as_str(), self.candidate.effort.as_str());
-                let environment = &installation.environment;
-                let confine = |(workspace, tools)| Confinement::new(workspace, tools, environment);
-                let confinement = job.map(confine).transpose()?;
-                let skill =
-                    confinement.as_ref().and_then(|confinement| confinement.skill.as_deref());
-                let _offer = skill.map(Offer::make).transpose().with_context(unable)?;
-                let mut call = installation.call(asked, request, environment, &scratch);
-                call.confinement = confinement.as_ref();
-                let output = installation.run(&call, timeout, interrupt.raised()).await;
-                let output = output.with_context(unable)?;
-                let adapter = installation.cli.adapter();
-                // However it ended, a CLI that printed its whole reply has been paid for it.
-                let (reply, usage) = adapter.read(&call, &output);
-                let steps = job.map_or(Vec::new(), |_| adapter.steps(&call, &output));
-                let reply = match reply {
-                    Err(Fault { kind: Kind::Empty, .. }) if !steps.is_empty() => Ok(String::new()),
-                    reply => reply,
-                };
-                Ok((output.end, reply, usage, steps))
-            }
+        let (program, words, environment, yard) = match &self.route {
             Route::Command { program, words, environment, yard } => {
-                let scratch = yard.scratch().with_context(|| unable(program))?;
-                let mut command = Command::new(program);
-                command
-                    .args(&words[1..])
-                    .current_dir(job.map_or(scratch.path(), |(workspace, _)| workspace.folder));
-                command.env_clear().envs(environment.iter());
-                let output =
-                    process::run(&mut command, request.prompt, timeout, interrupt.raised(), |_| {
-                        None
-                    });
-                let output = output.await.with_context(|| unable(program))?;
-                if job.is_some() && output.succeeded() {
-                    let Account { reply, steps, usage } = Account::read(output.stdout);
-                    return Ok((output.end, Ok(reply), usage, steps));
-                }
-                Ok((output.end, printed(output), Usage::default(), Vec::new()))
+                (program, words, environment, yard)
             }
+            Route::Cli { installation, .. } => {
+                return self.run_cli(installation, request, job, timeout, interrupt).await;
+            }
+        };
+        let scratch = yard.scratch().with_context(|| unable(program))?;
+        let folder = job.map_or(scratch.path(), |(workspace, _)| workspace.folder);
+        let mut command = Command::new(program);
+        command.args(&words[1..]).current_dir(folder).env_clear().envs(environment.iter());
+        let output =
+            process::run(&mut command, request.prompt, timeout, interrupt.raised(), |_| None);
+        let output = output.await.with_context(|| unable(program))?;
+        if job.is_some() && output.succeeded() {
+            let Account { reply, steps, usage } = Account::read(output.stdout);
+            return Ok((output.end, Ok(reply), usage, steps));
         }
+        Ok((output.end, printed(output), Usage::default(), Vec::new()))
+    }
+
+    async fn run_cli(
+        &self,
+        installation: &Installation,
+        request: Request<'_>,
+        job: Option<(Workspace<'_>, Tools)>,
+        timeout: Duration,
+        interrupt: &Interrupt,
+    ) -> Result<Reading> {
+        let Installation { cli, program, environment, yard, .. } = installation;
+        let scratch = yard.scratch().with_context(|| unable(program))?;
+        let confine = |(workspace, tools)| Confinement::new(workspace, tools, environment);
+        let confinement = job.map(confine).transpose()?;
+        let skill = confinement.as_ref().and_then(|confinement| confinement.skill.as_deref());
+        let _offer = skill.map(Offer::make).transpose().with_context(|| unable(program))?;
+
+        let asked = (self.candidate.model.as_str(), self.candidate.effort.as_str());
+        let mut call = installation.call(asked, request, environment, &scratch);
+        call.confinement = confinement.as_ref();
+        let output = installation.run(&call, timeout, interrupt.raised()).await;
+        let output = output.with_context(|| unable(program))?;
+
+        // However it ended, a CLI that printed its whole reply has been paid for it.
+        let (reply, usage) = cli.adapter().read(&call, &output);
+        let steps = job.map_or(Vec::new(), |_| cli.adapter().steps(&call, &output));
+        let reply = match reply {
+            Err(Fault { kind: Kind::Empty, .. }) if !steps.is_empty() => Ok(String::new()),
+            reply => reply,
+        };
+        Ok((output.end, reply, usage, steps))
     }
 
     pub(super) fn installation(&self) -> Option<&Installation> {
@@ -253,6 +257,10 @@ impl Caller {
             Route::Command { .. } => None,
         }
     }
+}
+
+fn unable(program: &Path) -> String {
+    format!("cannot run {} (check the program, and the room in TMPDIR)", program.display())
 }
 
 /// The reply of a `--command`.

@@ -131,8 +131,8 @@ impl Adapter for Copilot {
                         .as_f64()
                 }),
         };
-        let checked = printed.iter().chain(&transcript).try_for_each(|event| check(call, event));
-        let checked = checked.and_then(|()| call.check_offer(|it| tools::offers(&printed, it)));
+        let checked = (call.check_offer(|skill| tools::offers(&printed, skill)))
+            .and_then(|()| printed.iter().chain(&transcript).try_for_each(|it| check(call, it)));
         (checked.and_then(|()| reply(call, &transcript, output)), usage)
     }
 
@@ -255,7 +255,8 @@ fn reply(call: &Call, transcript: &[Value], output: &Output) -> Result<String, F
             messages.iter().map(|message| string(&message["content"]).to_owned()).collect(),
         );
     }
-    match events(&output.stdout).any(|event| is_rate_limit(&event)) {
+    // An agent is not ended at a rate limit, so it may have got past this one.
+    match call.is_sealed() && events(&output.stdout).any(|event| is_rate_limit(&event)) {
         true => Err(Fault::new(Kind::Busy, "copilot hit a rate limit")),
         false => Err(Fault::unexplained(output)),
     }
