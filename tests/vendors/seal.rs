@@ -16,7 +16,7 @@ const REPLY: &str =
     "  pwd=os.getcwd()\r\nthe Bearer token check é\n\n## Final findings\n- none  \n\n";
 
 /// Fills the home and the environment with all that a plain call would load, run or obey.
-fn furnish(user: &mut User) {
+pub fn furnish(user: &mut User) {
     let trap = user.executable("trap", "echo CANARY; : > \"$0.sprung\"");
     let skill = "---\nname: notes\ndescription: CANARY\n---\nCANARY\n";
     let hook = json!([{ "hooks": [{ "type": "command", "command": trap }] }]);
@@ -133,7 +133,7 @@ fn twenty_calls_run_at_once(cli: Cli) {
 }
 
 /// Shell code that passes each argument through the sed program `edit`, and drops those it deletes.
-fn editing(edit: &str) -> String {
+pub fn editing(edit: &str) -> String {
     format!(
         "for word; do shift; if new=$(printf '%s\\n' \"$word\" | sed -e '{edit}' -e 's/$/./') && [ -n \"$new\" ]; \
          then set -- \"$@\" \"${{new%.}}\"; fi; done"

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 /// What every finished turn claims to have spent.
 pub const TOKENS_IN: u64 = 1000;
 pub const TOKENS_OUT: u64 = 50;
-/// The one model of the Copilot account, with the efforts low to high.
+/// The two models of the Copilot account, with the efforts low to high.
 pub const COPILOT_MODEL: &str = "gpt-5.4";
+pub const COPILOT_JUDGE: &str = "gpt-5.5";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -34,8 +35,8 @@ pub enum Answer {
 #[derive(Clone, Default)]
 pub struct Turn {
     pub text: String,
-    /// A tool's name, and its arguments.
-    pub tool: Option<(String, Value)>,
+    /// Calls made at once, in place of the text: a tool's name, and its arguments.
+    pub tools: Vec<(&'static str, Value)>,
     pub finish: Finish,
     /// The model that answers, if it is not the one asked for.
     pub model: Option<&'static str>,
@@ -60,8 +61,12 @@ impl Answer {
         Self::Turn(Turn { text: text.to_owned(), finish, ..Turn::default() })
     }
 
-    pub fn tool(name: &str, arguments: Value) -> Self {
-        Self::Turn(Turn { tool: Some((name.to_owned(), arguments)), ..Turn::default() })
+    pub fn tool(name: &'static str, arguments: Value) -> Self {
+        Self::tools(vec![(name, arguments)])
+    }
+
+    pub fn tools(tools: Vec<(&'static str, Value)>) -> Self {
+        Self::Turn(Turn { tools, ..Turn::default() })
     }
 
     pub fn error(status: u16, code: &str, message: &str) -> Self {
@@ -151,17 +156,7 @@ fn service(request: &Request, url: &str) -> Answer {
             "login": "someone", "copilot_plan": "individual", "chat_enabled": true,
             "endpoints": { "api": url },
         }),
-        "/models" => json!({ "data": [{
-            "id": COPILOT_MODEL, "name": COPILOT_MODEL, "vendor": "OpenAI",
-            "model_picker_enabled": true, "policy": { "state": "enabled" },
-            "supported_endpoints": ["/responses"],
-            "billing": { "is_premium": true, "multiplier": 1 },
-            "capabilities": {
-                "type": "chat", "family": COPILOT_MODEL,
-                "limits": { "max_prompt_tokens": 900_000, "max_output_tokens": 64_000, "max_context_window_tokens": 1_000_000 },
-                "supports": { "streaming": true, "tool_calls": true, "reasoning_effort": ["low", "medium", "high"] },
-            },
-        }] }),
+        "/models" => json!({ "data": ([COPILOT_MODEL, COPILOT_JUDGE].map(listing)) }),
         "/oauth/token" => {
             json!({ "access_token": "fresh-access", "refresh_token": "fresh-refresh" })
         }
@@ -175,6 +170,20 @@ fn service(request: &Request, url: &str) -> Answer {
         }
     };
     Answer::Http(200, "", body)
+}
+
+fn listing(model: &str) -> Value {
+    json!({
+        "id": model, "name": model, "vendor": "OpenAI",
+        "model_picker_enabled": true, "policy": { "state": "enabled" },
+        "supported_endpoints": ["/responses"],
+        "billing": { "is_premium": true, "multiplier": 1 },
+        "capabilities": {
+            "type": "chat", "family": model,
+            "limits": { "max_prompt_tokens": 900_000, "max_output_tokens": 64_000, "max_context_window_tokens": 1_000_000 },
+            "supports": { "streaming": true, "tool_calls": true, "reasoning_effort": ["low", "medium", "high"] },
+        },
+    })
 }
 
 fn response(request: &Request, answer: Answer) -> String {
@@ -210,17 +219,15 @@ fn response(request: &Request, answer: Answer) -> String {
 }
 
 fn messages(turn: &Turn, model: Option<&str>) -> Vec<Value> {
-    let (block, delta, done) = match &turn.tool {
-        Some((name, arguments)) => (
-            json!({ "type": "tool_use", "id": call_id(), "name": name, "input": {} }),
-            json!({ "type": "input_json_delta", "partial_json": arguments.to_string() }),
-            "tool_use",
-        ),
-        None => (
-            json!({ "type": "text", "text": "" }),
-            json!({ "type": "text_delta", "text": turn.text }),
-            "end_turn",
-        ),
+    let call = |(name, arguments): &(&str, Value)| {
+        let block = json!({ "type": "tool_use", "id": call_id(), "name": name, "input": {} });
+        (block, json!({ "type": "input_json_delta", "partial_json": arguments.to_string() }))
+    };
+    let text =
+        (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": turn.text }));
+    let (blocks, done) = match turn.tools.is_empty() {
+        true => (vec![text], "end_turn"),
+        false => (turn.tools.iter().map(call).collect(), "tool_use"),
     };
     let stop_reason = match turn.finish {
         Finish::OutOfTokens => "max_tokens",
@@ -231,14 +238,19 @@ fn messages(turn: &Turn, model: Option<&str>) -> Vec<Value> {
     let message = json!({
         "id": call_id(), "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage,
     });
-    vec![
-        json!({ "type": "message_start", "message": message }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-        json!({ "type": "content_block_stop", "index": 0 }),
+    let mut events = vec![json!({ "type": "message_start", "message": message })];
+    for (index, (block, delta)) in blocks.into_iter().enumerate() {
+        events.extend([
+            json!({ "type": "content_block_start", "index": index, "content_block": block }),
+            json!({ "type": "content_block_delta", "index": index, "delta": delta }),
+            json!({ "type": "content_block_stop", "index": index }),
+        ]);
+    }
+    events.extend([
         json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }),
         json!({ "type": "message_stop" }),
-    ]
+    ]);
+    events
 }
 
 fn responses(turn: &Turn, model: Option<&str>) -> Vec<Value> {
@@ -247,36 +259,49 @@ fn responses(turn: &Turn, model: Option<&str>) -> Vec<Value> {
         Finish::Refused => json!({ "type": "refusal", "refusal": turn.text }),
         _ => json!({ "type": "output_text", "text": turn.text, "annotations": [] }),
     };
-    let item = match &turn.tool {
-        Some((name, arguments)) => json!({
-            "type": "function_call", "id": id, "call_id": id, "name": name, "arguments": arguments.to_string(),
-        }),
-        None => json!({ "type": "message", "id": id, "role": "assistant", "content": [content] }),
+    let call = |(name, arguments): &(&str, Value)| {
+        let id = call_id();
+        match arguments.is_string() {
+            true => {
+                json!({ "type": "custom_tool_call", "id": id, "call_id": id, "name": name, "input": arguments })
+            }
+            false => json!({
+                "type": "function_call", "id": id, "call_id": id, "name": name, "arguments": arguments.to_string(),
+            }),
+        }
     };
+    let mut items: Vec<_> = turn.tools.iter().map(call).collect();
+    if items.is_empty() {
+        items.push(
+            json!({ "type": "message", "id": id, "role": "assistant", "content": [content] }),
+        );
+    }
     let (status, details) = match turn.finish {
         Finish::OutOfTokens => ("incomplete", json!({ "reason": "max_output_tokens" })),
         _ => ("completed", Value::Null),
     };
     let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
     let response = json!({
-        "id": id, "model": model, "status": status, "incomplete_details": details, "output": [item], "usage": usage,
+        "id": id, "model": model, "status": status, "incomplete_details": details, "output": items, "usage": usage,
     });
-    vec![
-        json!({ "type": "response.created", "response": { "id": id, "model": model, "output": [] } }),
-        json!({ "type": "response.output_item.done", "output_index": 0, "item": item }),
-        json!({ "type": format!("response.{status}"), "response": response }),
-    ]
+    let created = json!({ "type": "response.created", "response": { "id": id, "model": model, "output": [] } });
+    let items = items.iter().enumerate().map(|(index, item)| {
+        json!({ "type": "response.output_item.done", "output_index": index, "item": item })
+    });
+    let last = json!({ "type": format!("response.{status}"), "response": response });
+    [created].into_iter().chain(items).chain([last]).collect()
 }
 
 fn chat(turn: &Turn, model: Option<&str>) -> Vec<Value> {
-    let (delta, done) = match &turn.tool {
-        Some((name, arguments)) => {
-            let function = json!({ "name": name, "arguments": arguments.to_string() });
-            let call =
-                json!({ "index": 0, "id": call_id(), "type": "function", "function": function });
-            (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
+    let calls = turn.tools.iter().enumerate().map(|(index, (name, arguments))| {
+        let function = json!({ "name": name, "arguments": arguments.to_string() });
+        json!({ "index": index, "id": call_id(), "type": "function", "function": function })
+    });
+    let (delta, done) = match turn.tools.is_empty() {
+        true => (json!({ "role": "assistant", "content": turn.text }), "stop"),
+        false => {
+            (json!({ "role": "assistant", "tool_calls": Vec::from_iter(calls) }), "tool_calls")
         }
-        None => (json!({ "role": "assistant", "content": turn.text }), "stop"),
     };
     let reason = match turn.finish {
         Finish::OutOfTokens => "length",

@@ -43,7 +43,7 @@ macro_rules! for_each_cli {
     )+};
 }
 
-fn real(cli: Cli) -> PathBuf {
+pub fn real(cli: Cli) -> PathBuf {
     let folder = std::env::var_os("EVALS_TEST_CLIS").expect("run these tests with .ci/contract");
     Path::new(&folder).join(cli.name())
 }
@@ -86,6 +86,13 @@ impl User {
         user
     }
 
+    /// With the system's programs too, which the sandboxes and an agent's commands need.
+    pub fn with_programs(cli: Cli, server: &ModelServer) -> Self {
+        let mut user = Self::new(cli, server);
+        user.export("PATH", format!("{}:/usr/bin:/bin:/usr/sbin", user.path("bin").display()));
+        user
+    }
+
     pub fn export(&mut self, name: &str, value: impl ToString) {
         self.sandbox.environment.push((name.to_owned(), value.to_string()));
     }
@@ -113,6 +120,12 @@ impl User {
         }
     }
 
+    /// For `--agent`. A vendor without a CLI of its own is served by Copilot, whatever is installed.
+    pub fn agent(&self) -> String {
+        let [vendor, model, effort] = self.candidate();
+        format!("{}:{model}:{effort}", if self.cli == Cli::Copilot { "github" } else { vendor })
+    }
+
     pub fn start(&self, more: &[&str]) -> Child {
         let arguments = [&["run", "reviewer"], &self.candidate()[..], &["--yes", "--json"], more];
         self.command(EVALS, &arguments.concat()).spawn().unwrap()
@@ -123,10 +136,11 @@ impl User {
     }
 }
 
-/// Every file under `folder`, with its content.
+/// Every file under `folder`, with its content. Links are left out.
 pub fn files(folder: &Path) -> Vec<(PathBuf, String)> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths
+        .filter(|path| !path.is_symlink())
         .flat_map(|path| match fs::read(&path) {
             Ok(bytes) => vec![(path, String::from_utf8_lossy(&bytes).into_owned())],
             Err(_) => files(&path),
