@@ -5,14 +5,23 @@
 mod commands;
 mod rivals;
 mod stopwatch;
+mod vendors;
+
+#[path = "../../tests/vendors/server.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod server;
 #[path = "../../tests/cli/support/mod.rs"]
 #[allow(unused_imports, reason = "the tests use the rest")]
 mod support;
+#[path = "../../tests/vendors/user.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod user;
 
 fn main() {
     let asked: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 2] = [("rivals", rivals::run), ("commands", commands::run)];
+    let parts: [(&str, fn()); 3] =
+        [("rivals", rivals::run), ("commands", commands::run), ("vendors", vendors::run)];
     for (name, part) in parts {
         if asked.is_empty() || asked.iter().any(|word| word == name) {
             println!("\n## {name}\n");
