@@ -143,8 +143,7 @@ impl<'a> Reader<'a> {
         let found = sections.iter().position(|section| section.part == Some(Part::Context));
         let body = found.map_or(0..0, |found| sections[found].body.clone());
         let mut lines: Vec<&str> = self.outline.visible(body).map(|(_, line)| line).collect();
-        // A rule between sections is not part of either.
-        while lines.pop_if(|line| matches!(*line, "" | "---" | "***" | "___")).is_some() {}
+        while lines.pop_if(|line| is_gap(line)).is_some() {}
         let context = lines.join("\n").trim_start_matches('\n').to_owned();
 
         let at = found.map_or(0, |found| sections[found].heading);
@@ -181,7 +180,8 @@ impl<'a> Reader<'a> {
         };
         let (at, diff) = (section.heading, integrity::diff(&self.outline, section)?);
         let said = |lines: &mut dyn Iterator<Item = (usize, &str)>| {
-            text::one_line(&lines.map(|(_, line)| line).collect::<Vec<_>>().join(" "))
+            let lines = lines.map(|(_, line)| line).filter(|line| !is_gap(line));
+            text::one_line(&lines.collect::<Vec<_>>().join(" "))
         };
         let note = text::unescape(&said(&mut self.outline.prose(section.body.clone())), "");
         let all = || said(&mut self.outline.visible(section.body.clone()));
@@ -201,4 +201,9 @@ impl<'a> Reader<'a> {
         }
         Ok(defects)
     }
+}
+
+/// A blank line or a rule between sections is not part of either.
+fn is_gap(line: &str) -> bool {
+    matches!(line, "" | "---" | "***" | "___")
 }
