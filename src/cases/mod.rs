@@ -12,6 +12,8 @@ mod reading;
 pub mod samples;
 mod set;
 mod spoilers;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use case::{Case, Defect, Kind, Paper, Severity, Side, Twin};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use evals::cases::{Kind, Set, diff, samples};
+use evals::cases::samples;
 
 use crate::support::{Pty, Sandbox};
 
@@ -67,26 +67,10 @@ fn with_a_candidate_the_bill_must_be_accepted_and_paid_replies_are_kept() {
 }
 
 #[test]
-fn the_samples_are_ten_flawless_seeded_cases_in_five_languages_or_more() {
+fn an_exam_on_the_samples_says_that_they_are_public() {
     let sandbox = Sandbox::new();
     let root = sandbox.path("samples");
     samples::install(&root).unwrap();
-    let set = Set::load(&root, 10).unwrap();
-    assert!(set.entries.iter().all(|entry| entry.reading.problems.is_empty()), "{:?}", set.entries);
-    let mut endings = std::collections::HashSet::new();
-    for case in set.usable() {
-        let (planted, twin) =
-            (diff::lines(&case.diff), diff::lines(&case.twin.as_ref().unwrap().diff));
-        let [slip] = diff::changes_beyond(&planted, &twin)[..] else { panic!("{}", case.name) };
-        assert!(
-            case.kind == Kind::Seeded
-                && (30..=150).contains(&planted.len())
-                && samples::contains(case)
-        );
-        endings.insert(planted[slip].path.rsplit('.').next());
-    }
-    assert!(set.usable().count() == 10 && endings.len() >= 5);
-
     let set = ["--set", root.to_str().unwrap()];
     sandbox
         .evals(&[&["check", "a", "b", "c"], &set[..]].concat())

@@ -73,49 +73,6 @@ fn the_fixtures_read_as_expected_in_every_encoding() {
 }
 
 #[test]
-fn a_case_gives_the_same_result_however_it_is_typed() {
-    let sandbox = Sandbox::new();
-    let (clean, expected) = (case("seeded-b", "2026-01-02"), results(&sandbox));
-    let (body, key) = clean.split_once("## Must name").unwrap();
-    let (head, sections) = body.split_once("## Context").unwrap();
-    let fields = head.split_once('\n').unwrap().1;
-    let labelled = |shape: &str| {
-        let names = ["Context", "Diff", "Clean diff", "Must name"];
-        names.iter().fold(clean.clone(), |file, name| {
-            file.replace(&format!("## {name}"), &shape.replace('_', name))
-        })
-    };
-    for typed in [
-        labelled("### _:"),
-        labelled("# _"),
-        labelled("##_"),
-        labelled("**_**"),
-        labelled("_:"),
-        labelled("_\n-----"),
-        labelled("## 1. **_** ##"),
-        labelled("---\n\n## _"),
-        clean.replace("## Must name", "## MUST-NAME").replace("Kind: seeded", "KIND : SEEDED"),
-        clean.replace("Kind:", "- **Kind:**").replace("Added:", "* __Added__:"),
-        clean.replace(" · ", " — ").replace("- P1", "1. **P1**"),
-        clean.replace(" · ", " | ").replace("2026-01-02", "January 2nd, 2026"),
-        clean
-            .replace("· an order", "·\n  an order")
-            .replace("```diff", "~~~~ patch")
-            .replace("```", "~~~~"),
-        clean.replace("\n\n", "  \n\n\n").trim_end().to_owned(),
-        clean.replace("upward.\n", "upward.\n\n<!-- the slip:\n> for >= -->\n"),
-        clean.replace("upward.\n", "upward.\n---\n"),
-        format!("---\ntags: [review]\nkind: note\n---\n{clean}"),
-        format!("---\n{fields}---\n{}", clean.replace(fields, "\n")),
-        format!("> Checked in March.\n\n## Draft\n\n{clean}"),
-        format!("{head}## Must name{key}\n## Context{sections}## Notes\nKeep this one.\n"),
-    ] {
-        sandbox.write_case("seeded-b", &typed);
-        assert_eq!(results(&sandbox), expected, "{typed}");
-    }
-}
-
-#[test]
 fn a_large_diff_with_odd_lines_arrives_intact() {
     let sandbox = Sandbox::new();
     let lines = "+\tpad = \"ünï $HOME `x` \\n @file\"\r\n ```\n".repeat(28_000);

@@ -1,0 +1,38 @@
+//! Faults that are flagged while the case still runs.
+
+use super::*;
+
+#[test]
+fn what_spoils_a_case_is_flagged_on_its_line_and_the_case_still_runs() {
+    assert_eq!(problems(CLEAN), (true, String::new()));
+    let context = "Shipping is free from 50 upward.";
+    for (from, to, expected) in [
+        ("Kind: seeded", "Kind: missed", "2: the kind is missed, but the file name"),
+        ("Kind: seeded\n", "", "1: no kind is given"),
+        ("2026-01-02", "01/02/2026", "4: \"01/02/2026\" may be 2026-02-01 or 2026-01-02"),
+        (context, "", "6: there is no context"),
+        (
+            context,
+            "An order of exactly 50 pays shipping, because the comparison is strict.",
+            "6: the context gives the defect away",
+        ),
+        (context, "Free from 50. The bug is on line 2.", "6: the context gives the defect away"),
+        (context, "Free from 50.\n## Rules\nMore.", "8: this heading ends the context"),
+        ("total >= 50", "total > 50", "20: the clean twin is the same as the diff"),
+        (
+            ">= 50:\n+        return 0",
+            ">= 50:\n+        return 1",
+            "20: a seeded diff and its twin must differ in one line",
+        ),
+        ("b/shop/", "b/.workflow/", "12: the diff holds .workflow/b.py"),
+        (
+            "is strict\n",
+            "is strict\n- P2 · a.py f · slow\n",
+            "34: this Must name line is not counted",
+        ),
+    ] {
+        let (is_usable, problems) = problems(&CLEAN.replace(from, to));
+        assert!(is_usable, "{to}");
+        assert_holds(&problems, expected);
+    }
+}
