@@ -4,17 +4,17 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::syncer::Syncer;
+
 /// The version of a run's folder. A later one must still read this one.
 const FORMAT: u32 = 1;
-const PLAN: &str = "plan.json";
-const EVENTS: &str = "journal.jsonl";
+pub(super) const PLAN: &str = "plan.json";
+pub(super) const EVENTS: &str = "journal.jsonl";
 const LOCK: &str = "lock";
 const RESERVE: &str = "reserve";
 
@@ -97,7 +97,7 @@ pub struct Journal {
     file: File,
     end: u64,
     lacks_line_end: bool,
-    syncer: Option<(mpsc::SyncSender<()>, JoinHandle<()>)>,
+    syncer: Option<Syncer>,
     _lock: File,
 }
 
@@ -160,39 +160,16 @@ impl Journal {
             let _ = fs::remove_file(self.folder.join(RESERVE));
             return Err(error);
         }
-        self.sync_soon();
+        let is_new = self.end == 0;
+        self.syncer.get_or_insert_with(|| Syncer::start(&self.folder, is_new)).wake();
         self.end += line.len() as u64;
         self.lacks_line_end = false;
         Ok(())
-    }
-
-    /// One sync takes milliseconds and covers every write before it, so calls never wait for one.
-    fn sync_soon(&mut self) {
-        let (wake, _) = self.syncer.get_or_insert_with(|| {
-            let (wake, woken) = mpsc::sync_channel(1);
-            let (folder, is_new) = (self.folder.clone(), self.end == 0);
-            let sync = move || {
-                let sync = |path: &Path| drop(File::open(path).and_then(|file| file.sync_data()));
-                if is_new {
-                    [&folder.join(PLAN), &folder, &folder.join("..")]
-                        .into_iter()
-                        .for_each(|path| sync(path));
-                }
-                woken.iter().for_each(|()| sync(&folder.join(EVENTS)));
-            };
-            (wake, thread::spawn(sync))
-        });
-        // A full channel means that a sync is due already.
-        let _ = wake.try_send(());
     }
 }
 
 impl Drop for Journal {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.folder.join(RESERVE));
-        if let Some((wake, syncer)) = self.syncer.take() {
-            drop(wake);
-            let _ = syncer.join();
-        }
     }
 }

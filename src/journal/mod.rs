@@ -3,6 +3,7 @@
 
 mod log;
 mod shelf;
+mod syncer;
 
 pub use log::{Journal, Stored, length, private_file};
 pub use shelf::{Shelf, state_folder};
