@@ -18,7 +18,10 @@ pub fn check(Outline { lines, fences, sections, .. }: &Outline) -> Result<(), Pr
     }
     for fence in fences {
         let mut inside = fence.open + 1..fence.close.unwrap_or(lines.len());
-        let is_heading = |line: &str| line.starts_with(['#', '*']) && Part::named(line).is_some();
+        // A code sample may quote a heading. One that the file then lacks has been swallowed.
+        let is_lacking = |part| sections.iter().all(|section| section.part != Some(part));
+        let is_heading =
+            |line: &str| line.starts_with(['#', '*']) && Part::named(line).is_some_and(is_lacking);
         let end = match inside.find(|&at| is_heading(lines[at])) {
             Some(heading) => format!("at the heading on line {}", heading + 1),
             None if fence.close.is_none() => "at the end of the file".into(),

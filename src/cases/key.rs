@@ -1,6 +1,6 @@
 //! The answer key: reading `Must name` lines.
 
-use super::fields::SEPARATORS;
+use super::fields::{self, SEPARATORS};
 use super::{Defect, Problem, Severity};
 use crate::text;
 
@@ -59,6 +59,7 @@ pub fn read<'a>(
     let mut items: Vec<(usize, String)> = Vec::new();
     let (mut item_indent, mut is_after_gap) = (None, false);
     for (at, line) in lines {
+        let line = fields::value(line, "Must name").unwrap_or(line);
         let content = line.trim_start();
         let indent = line.len() - content.len();
         if !content.contains(char::is_alphanumeric) {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::fence::{self, Fence};
+use super::fields;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -42,6 +43,8 @@ impl Part {
 pub struct Section {
     /// `None` for a section of the author's own, such as notes.
     pub part: Option<Part>,
+    /// Whether its heading is weaker than the one before, so that it looks like part of that section.
+    pub is_nested: bool,
     pub heading: usize,
     pub body: Range<usize>,
 }
@@ -163,14 +166,24 @@ impl<'a> Outline<'a> {
 
     /// Adds the lines that only look like headings, for the parts that have no true one.
     fn add_labels(&self, headings: &mut Vec<Heading>) {
-        let headed: Vec<Part> = headings.iter().filter_map(|heading| heading.part).collect();
+        let mut headed: Vec<Part> = headings.iter().filter_map(|heading| heading.part).collect();
         let taken: Vec<usize> = headings.iter().map(|heading| heading.lines.start).collect();
         for (at, line) in self.prose(0..self.lines.len()) {
             let part = Part::named(line).filter(|part| !headed.contains(part));
             let is_set_off = line.trim_start().starts_with('#')
                 || line.starts_with("**") && line.trim_end_matches(':').ends_with("**");
             let is_label = is_set_off || line.ends_with(':') && (part.is_some() || is_notes(line));
-            if is_label && taken.binary_search(&at).is_err() {
+            if !headed.contains(&Part::MustName)
+                && fields::value(line, "Must name").is_some_and(|key| !key.is_empty())
+            {
+                // The key is on the label's own line, so that line is the section's first.
+                headings.push(Heading {
+                    lines: at..at,
+                    style: Style::Label,
+                    part: Some(Part::MustName),
+                });
+                headed.push(Part::MustName);
+            } else if is_label && taken.binary_search(&at).is_err() {
                 headings.push(Heading { lines: at..at + 1, style: Style::Label, part });
             }
         }
@@ -195,7 +208,10 @@ impl<'a> Outline<'a> {
 
         let mut open = None;
         for Heading { lines, style, part } in headings {
-            if part.is_none() && open.is_none_or(|open| style > open) {
+            let is_nested = part.is_none() && open.is_none_or(|open| style > open);
+            // Notes under a heading of any depth are the author's own, and must not reach the candidate.
+            let first = self.lines.get(lines.start).copied().unwrap_or_default();
+            if is_nested && !(open.is_some() && first.starts_with(['#', '*']) && is_notes(first)) {
                 continue;
             }
             if let Some(previous) = self.sections.last_mut() {
@@ -203,6 +219,7 @@ impl<'a> Outline<'a> {
             }
             self.sections.push(Section {
                 part,
+                is_nested,
                 heading: lines.start,
                 body: lines.end..self.lines.len(),
             });

@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::outline::{self, Outline, Part};
+use super::outline::{self, Outline, Part, Section};
 use super::{Case, Defect, Kind, Twin, fields, integrity, key, spoilers};
 use crate::text;
 
@@ -96,17 +96,29 @@ impl<'a> Reader<'a> {
         title.map(|title| text::unescape(&text::one_line(title), ""))
     }
 
-    /// A field stands above the first section, or in one of the author's own.
+    /// A field stands above the first section, or in one of the author's own. One that has
+    /// strayed into the context is read too, and taken out of it.
     fn field(&self, name: &str) -> Option<(usize, &'a str)> {
         let Outline { lines, sections, title, .. } = &self.outline;
         let first_section = sections.first().map_or(lines.len(), |section| section.heading);
         // Under the title first: a note or front matter above it may use the same words.
         let preamble = [title.map_or(0, |at| at + 1)..first_section, 0..title.unwrap_or(0)];
-        let own = sections.iter().filter(|section| section.part.is_none());
+        let is_searched = |part| part == Some(Part::Context) && self.has_fields_in_context();
+        let own =
+            sections.iter().filter(|section| section.part.is_none() || is_searched(section.part));
         let places = preamble.into_iter().chain(own.map(|section| section.body.clone()));
         places
             .flat_map(|range| self.outline.visible(range))
             .find_map(|(at, line)| Some((at, fields::value(line, name)?)))
+    }
+
+    fn has_fields_in_context(&self) -> bool {
+        let Some(context) = self.outline.section(Part::Context) else { return false };
+        let states_a_kind = |(_, line): &(usize, &str)| {
+            fields::value(line, "Kind").and_then(fields::kind).is_some()
+        };
+        let first = self.outline.prose(0..context.body.end).find(states_a_kind);
+        first.is_some_and(|(at, _)| context.body.contains(&at))
     }
 
     fn kind(&mut self, name: &str) -> Option<Kind> {
@@ -143,16 +155,24 @@ impl<'a> Reader<'a> {
         let found = sections.iter().position(|section| section.part == Some(Part::Context));
         let body = found.map_or(0..0, |found| sections[found].body.clone());
         let mut lines: Vec<&str> = self.outline.visible(body).map(|(_, line)| line).collect();
+        if self.has_fields_in_context() {
+            lines.retain(|line| {
+                ["Kind", "Source", "Added"].iter().all(|name| fields::value(line, name).is_none())
+            });
+        }
         while lines.pop_if(|line| is_gap(line)).is_some() {}
         let context = lines.join("\n").trim_start_matches('\n').to_owned();
 
         let at = found.map_or(0, |found| sections[found].heading);
         let next =
             found.and_then(|found| sections.get(found + 1)).filter(|next| next.part.is_none());
-        if let Some(next) =
-            next.map(|next| next.heading).filter(|&at| !outline::is_notes(self.outline.lines[at]))
-        {
-            self.flag(next, "this heading ends the context, so the reviewer sees nothing under it; make it a \"###\" heading, or call it \"Notes\"");
+        let is_surprise = |next: &&Section| {
+            next.is_nested || !outline::is_notes(self.outline.lines[next.heading])
+        };
+        if let Some(next) = next.filter(is_surprise).map(|next| next.heading) {
+            let message = "this heading ends the context, so the reviewer sees nothing under it; \
+                           make it \"### Details\" if that is specification, or else \"## Notes\"";
+            self.flag(next, message);
         }
         if context.is_empty() {
             self.flag(at, "there is no context, so the reviewer has no specification; say under \"## Context\" what the change must do");

@@ -20,7 +20,7 @@ pub enum Subject {
 impl Subject {
     fn is(&self, candidate: &Identity) -> bool {
         match self {
-            Self::Exact(exact) => exact == candidate,
+            Self::Exact(exact) => exact.to_string().eq_ignore_ascii_case(&candidate.to_string()),
             Self::Incumbent(incumbent) => incumbent.is(candidate),
         }
     }

@@ -108,7 +108,7 @@ fn names(case: &Case) -> impl Iterator<Item = String> {
 }
 
 /// What a real alarm says is wrong. Where the alarm is a whole reply, that is the line that the
-/// human pointed at, else the P0s and P1s outside its list, else all that it says.
+/// human pointed at, else the P0s and P1s outside its list, else its only line.
 fn defects(alarm: &AlarmItem) -> Vec<Defect> {
     let script = alarm.script;
     let mark = alarm.mark.unwrap_or(Mark::Real);

@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 
 use super::Call;
 use super::run::Reply;
-use crate::cases::{Case, Defect};
-use crate::score::{self, Doubt, Fate, Finding, ItemId, Mark, Target};
+use crate::cases::{Case, Defect, Severity};
+use crate::score::{self, Doubt, Fate, Finding, ItemId, Mark, Review, Target};
 use crate::text;
 
 /// A finding and its number, which is unique in the run, so that a mistyped mark is refused.
@@ -44,6 +44,17 @@ impl<'a> Script<'a> {
             mark == Mark::Finding(found.number) || mark == Mark::Line(found.finding.line)
         };
         self.findings().find(is_it).map(|found| found.finding)
+    }
+
+    /// How the reply rates the line `number`, if that opens a finding or lies in the body of one.
+    fn rating(self, number: usize) -> Option<Severity> {
+        // Read only so far, the line is the end of the finding that it belongs to.
+        let so_far: Vec<&str> = self.reply.text.lines().take(number).collect();
+        let last = Review::read(&so_far.join("\n")).findings.pop()?;
+        let spaced = |text: &str| text::words(text).collect::<Vec<_>>().join(" ");
+        let is_within =
+            spaced(&format!("{} {}", last.text, last.detail)).contains(&spaced(so_far.last()?));
+        (last.line == number || is_within).then_some(last.severity)
     }
 
     /// The words that `mark` points at.
@@ -116,7 +127,7 @@ impl<'a> DefectItem<'a> {
         let Answer::Script(script) = self.answer else { return Fate::FailedTwice };
         match (script.finding(mark), mark) {
             (Some(finding), _) => Fate::rated(finding.severity),
-            (None, Mark::Line(_)) => Fate::Named,
+            (None, Mark::Line(number)) => script.rating(number).map_or(Fate::Named, Fate::rated),
             (None, _) => Fate::Missed,
         }
     }
@@ -210,6 +221,13 @@ impl<'a> Item<'a> {
             (Self::Alarm(_), Mark::Finding(_))
             | (Self::Alarm(AlarmItem { finding: Some(_), .. }), Mark::Line(_)) => {
                 bail!("{id} is an alarm: mark it false, real or none")
+            }
+            (Self::Alarm(AlarmItem { finding: None, .. }), Mark::Real)
+                if script.unlisted().is_empty() && script.reply.text.trim().contains('\n') =>
+            {
+                bail!(
+                    "{id} is a whole reply, and a new case needs the defect in one line; give that line, as in {id}=L12"
+                )
             }
             (_, Mark::Finding(_)) if script.finding(mark).is_none() => {
                 bail!("{mark} is not in the reply for {id}; `evals show {id}` lists its findings")

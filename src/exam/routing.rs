@@ -50,8 +50,14 @@ impl Incumbent {
         let (vendor, model, efforts) = (parts.next()?, parts.next()?, parts.next()?);
         let efforts: Vec<String> =
             text::words(&efforts.to_lowercase().replace("x-high", "xhigh")).collect();
+        // "review: high", or "high for review".
+        let beside = |at: usize| {
+            efforts
+                .get(at + 1)
+                .or(efforts[..at].iter().rfind(|word| !["for", "in"].contains(&word.as_str())))
+        };
         let for_review =
-            efforts.iter().position(|word| word == "review").and_then(|at| efforts.get(at + 1));
+            efforts.iter().position(|word| word.starts_with("review")).and_then(beside);
         let effort = for_review.or(efforts.first())?.clone();
         let is_named = text::words(vendor).count() == 1 && !model.is_empty();
         is_named.then(|| {
@@ -132,8 +138,10 @@ mod tests {
 
     #[test]
     fn an_id_in_the_table_is_exact() {
-        let incumbent =
-            Incumbent::read("Strict reviewer | OpenAI - `gpt-6.2-sol` - X-High\r\n").unwrap();
+        let incumbent = Incumbent::read(
+            "Strict reviewer | OpenAI - `gpt-6.2-sol` - low (X-High for review)\r\n",
+        )
+        .unwrap();
         assert_eq!(incumbent.exact(&Ledger::default()), Some(identity("openai gpt-6.2-sol xhigh")));
     }
 }

@@ -104,7 +104,7 @@ impl Runs {
                 .with_context(|| format!("there is no run {id}; `evals runs` lists them")),
             None => self.shelf.runs().into_iter().next().with_context(|| {
                 format!(
-                    "there is no run on {} yet; start one with `evals run reviewer`",
+                    "there is no run on {} yet; start one with `evals run reviewer`, or name one from another set, or from before this one moved, with --run ID",
                     self.set.display()
                 )
             }),

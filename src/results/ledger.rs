@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Recorded;
+use super::{Recorded, has_year};
 use crate::cases::cap::Records;
 use crate::cases::{FOLDER, fence};
 use crate::text;
@@ -71,9 +71,14 @@ impl Ledger {
         Ok(Self { entries: entries.collect() })
     }
 
-    /// Our own blocks, oldest first.
+    /// Our own blocks, by when their runs began: an old run that is recorded late is still old.
     pub fn recorded(&self) -> impl DoubleEndedIterator<Item = &Recorded> {
-        self.entries.iter().filter_map(|entry| entry.recorded.as_ref())
+        let mut blocks: Vec<&Recorded> =
+            self.entries.iter().filter_map(|entry| entry.recorded.as_ref()).collect();
+        if blocks.iter().all(|block| has_year(&block.run)) {
+            blocks.sort_by_key(|block| &block.run);
+        }
+        blocks.into_iter()
     }
 
     /// For each case, how many results examined it and how many of those missed something in it.
@@ -91,11 +96,6 @@ impl Ledger {
 
 /// The lines that open a block: second-level headings, and others that hold a year.
 fn block_starts(lines: &[&str]) -> Vec<usize> {
-    let has_year = |line: &str| {
-        line.as_bytes()
-            .windows(4)
-            .any(|four| four.starts_with(b"20") && four.iter().all(u8::is_ascii_digit))
-    };
     let mut starts = Vec::new();
     let mut at = 0;
     while let Some(line) = lines.get(at) {

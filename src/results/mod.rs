@@ -10,3 +10,9 @@ pub use recorded::{CaseResult, Recorded, RecordedArm};
 
 /// What parts one case's name from the next in a block, and so is escaped within one.
 const NAME_DELIMITERS: &str = ",()@×·";
+
+fn has_year(text: &str) -> bool {
+    text.as_bytes()
+        .windows(4)
+        .any(|four| four.starts_with(b"20") && four.iter().all(u8::is_ascii_digit))
+}

@@ -45,13 +45,7 @@ impl Recorded {
     /// `None` for a freehand block: one that does not say what was examined, by hash.
     pub fn read(block: &str) -> Option<Self> {
         let (heading, body) = block.split_once('\n')?;
-        let heading = text::unescape(heading, "");
-        let heading = heading.trim_start_matches('#').split_whitespace();
-        let heading = heading.filter(|word| word.contains(char::is_alphanumeric));
-        let words: Vec<&str> =
-            heading.map(|word| word.trim_matches(['*', '`', ',', ';'])).collect();
-        let [date @ .., vendor, model, effort] = words.as_slice() else { return None };
-
+        let (date, candidate) = read_heading(heading)?;
         let fields = Fields::new(body);
         let arms = match fields.get("Instructions (head)") {
             Some(_) => [(Arm::Head, " (head)"), (Arm::Parent, " (parent)")].as_slice(),
@@ -61,14 +55,26 @@ impl Recorded {
         let seal: Vec<String> =
             text::words(run).filter(|word| word == "sealed" || word == "not").collect();
         Some(Self {
-            date: date.join(" "),
-            candidate: Identity::new(vendor, model, effort),
+            date,
+            candidate,
             run: run.split_whitespace().next().unwrap_or_default().to_owned(),
             is_sealed: seal == ["sealed"],
             marks_in_bulk: fields.get("Marks").and_then(|marks| numbers(marks).nth(1)).unwrap_or(0),
             arms: arms.iter().map(|&(arm, label)| fields.arm(arm, label)).collect::<Option<_>>()?,
         })
     }
+}
+
+/// `## <date> · <vendor> · <model> · <effort>`, whatever remark a person has put before or after that.
+fn read_heading(heading: &str) -> Option<(String, Identity)> {
+    let heading = text::unescape(heading, "").replace(['*', '`'], "");
+    let words: Vec<&str> = heading.split_whitespace().collect();
+    let parts =
+        words.split(|word| !word.contains(char::is_alphanumeric)).filter(|part| !part.is_empty());
+    let mut parts = parts.skip_while(|part| !part.iter().any(|word| super::has_year(word)));
+    let date = parts.next()?.join(" ");
+    let mut name = || Some(parts.next()?[0].trim_end_matches([',', ';', ':']));
+    Some((date, Identity::new(name()?, name()?, name()?)))
 }
 
 /// A block's lines, with those that an editor wrapped joined again.
@@ -119,7 +125,9 @@ impl Fields {
         let adds_up = recall.is_some_and(|(named, planted)| {
             planted >= cases.len() && misses.is_some() && planted.checked_sub(named) == misses
         }) && alarms.is_some_and(|(false_alarms, _)| Some(false_alarms) == alarmed)
-            && not_reviewed.is_some();
+            && not_reviewed.is_some()
+            // A second list of cases is a later block that has lost its heading.
+            && self.0.iter().filter_map(|line| fields::value(line, "Cases")).count() == 1;
 
         let deposited = self.get("Deposited").unwrap_or_default();
         let deposited =

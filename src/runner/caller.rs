@@ -170,7 +170,7 @@ impl Caller {
             Route::Cli { installation, .. } => {
                 (&installation.environment, installation.cli.adapter().facts().sign_in)
             }
-            Route::Command { environment, .. } => (environment, ""),
+            Route::Command { environment, .. } => (environment, "check the command's key or login"),
         };
         let (outcome, usage, mut steps) = match self.run(request, job, timeout, interrupt).await {
             Ok((_, Ok(reply), usage, steps)) => (Outcome::Reply(reply), usage, steps),
@@ -267,6 +267,6 @@ fn unable(program: &Path) -> String {
 fn printed(output: Output) -> Result<String, Fault> {
     match output.succeeded() && !output.stdout.trim().is_empty() {
         true => Ok(output.stdout),
-        false => Err(Fault::crash(&output)),
+        false => Err(Fault::of_command(&output)),
     }
 }

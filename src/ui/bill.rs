@@ -69,11 +69,13 @@ impl Bill<'_> {
         }
         rows.add("Set", set.root.display());
         if let Some((_, Standing { destination, concerns })) = live {
+            let is_detached = concerns.contains(&Concern::Detached);
             let concerns = concerns.iter().filter(|concern| {
                 self.needs_private_remote
                     || !matches!(concern, Concern::Public(_) | Concern::MaybePublic(_))
             });
-            rows.add_all("Pushes to", destination).add_all("Note", concerns);
+            rows.add_all("Pushes to", destination.iter().filter(|_| !is_detached))
+                .add_all("Note", concerns);
         }
         rows
     }

@@ -50,7 +50,12 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
         ));
     }
     if check.cases.iter().any(|case| case.newest.is_err()) {
-        parts.push(terminal::wrap("`evals run reviewer VENDOR MODEL EFFORT --top-up` calls only the cases that lack a result.", ""));
+        let is_id = !candidate.model.contains(' ');
+        let candidate = if is_id { candidate.as_typed() } else { "VENDOR MODEL EFFORT".into() };
+        let advice = format!(
+            "To call only the cases that lack a result:\n  evals run reviewer {candidate} --top-up"
+        );
+        parts.push(terminal::wrap(&advice, ""));
     }
     parts.join("\n")
 }

@@ -115,7 +115,7 @@ pub fn next_steps(run: &Run) -> String {
             format!("Recorded, and pushed to {destination}.")
         }
         (_, Some(Reached::Stalled(why))) => format!(
-            "The result is in RESULTS.md, but: {why}\nThen go on with:\n  evals resume {on}"
+            "The result is kept in RESULTS.md. {why}\nThen go on with:\n  evals resume {on}"
         ),
         (_, Some(Reached::Kept(how)))
             if run.recording.as_ref().is_some_and(|recording| recording.asked.push) =>

@@ -147,6 +147,22 @@ fn when_every_call_fails_nothing_is_scored_and_no_attempt_is_used_up() {
 }
 
 #[test]
+fn a_command_that_meets_a_limit_or_a_lost_login_is_not_scored_for_it() {
+    let sandbox = Sandbox::new();
+    let fail = |on, times, words| {
+        sandbox.script(on, &format!("[ $tries -le {times} ] && {{ echo '{words}' >&2; exit 22; }}"))
+    };
+    fail("a.planted", 2, "curl: (22) The requested URL returned error: 429");
+    fail("b.planted", 9, "line 429: file does not exist");
+    let run = sandbox.exam(&["--yes", "--json"]).ok().says("Rate-limited: waiting").json();
+    assert_eq!(column(&run["defects"], "remark"), ["null", "failed twice", "null"]);
+    for words in ["insufficient_quota", "Not logged in", "HTTP/1.1 401"] {
+        fail("c.clean", 99, words);
+        sandbox.exam(&["--yes", "--again"]).exits(3).says(words);
+    }
+}
+
+#[test]
 fn a_timeout_ends_the_whole_family() {
     let sandbox = Sandbox::new();
     sandbox.script(

@@ -67,6 +67,16 @@ fn the_newest_result_counts_and_a_lucky_rerun_is_plain() {
 }
 
 #[test]
+fn an_old_run_that_is_recorded_late_is_not_the_newest() {
+    let sandbox = Sandbox::new();
+    let lucky = sandbox.marked_exam(&[]);
+    sandbox.reply("b.planted", NO_FINDINGS);
+    sandbox.recorded_exam(&["--again"]);
+    sandbox.evals(&["record", "--run", &lucky]).ok();
+    check(&sandbox).exits(1).prints("1 defect missed");
+}
+
+#[test]
 fn only_a_change_that_could_affect_a_result_voids_it() {
     let sandbox = Sandbox::new();
     sandbox.recorded_exam(&[]);
@@ -126,6 +136,18 @@ fn a_freehand_or_doctored_block_never_passes() {
         ledger.replace("seeded-b (P1 · shop/b.py fee_b)", "none"),
     );
     check(&sandbox).exits(1).prints("its totals no longer match its lists");
+    let (before, failing) = ledger.rsplit_once("## ").unwrap();
+    for (heading, said) in [
+        ("## 2027-01-02 · acme · model-1 · high (a bad day)", "1 defect missed"),
+        ("## Rerun — 2 Jan 2027 — acme — model-1 — high — again", "1 defect missed"),
+        ("Again:", "its totals no longer match"),
+    ] {
+        sandbox.write(
+            sandbox.in_set("RESULTS.md"),
+            format!("{before}{heading}\n{}", failing.split_once('\n').unwrap().1),
+        );
+        check(&sandbox).exits(1).prints(said);
+    }
     sandbox.write(sandbox.in_set("RESULTS.md"), format!("```\nleft open\n{ledger}"));
     check(&sandbox).exits(1).prints("1 defect missed");
 }

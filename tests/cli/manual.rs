@@ -12,15 +12,26 @@ fn project(file: &str) -> PathBuf {
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let docs = fs::read_dir(project("docs")).unwrap().map(|file| file.unwrap().path());
     let pages = docs.chain(["README.md", "fixtures/agent-skill.md"].map(project));
-    pages.filter(|page| page.extension().unwrap() == "md").map(|page| (page.clone(), fs::read_to_string(page).unwrap()))
+    pages
+        .filter(|page| page.extension().unwrap() == "md")
+        .map(|page| (page.clone(), fs::read_to_string(page).unwrap()))
 }
 
 /// Every command's words and help, from `evals` itself down.
 fn helps(sandbox: &Sandbox, words: &[&str]) -> Vec<(String, String)> {
     let help = sandbox.evals(&[words, &["--help"]].concat()).ok().stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
-    let names = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let below = names.filter(|&name| name != "help").flat_map(|name| helps(sandbox, &[words, &[name]].concat()));
+    let listed = help
+        .split("Commands:\n")
+        .nth(1)
+        .unwrap_or_default()
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
+    let below = names
+        .filter(|&name| name != "help")
+        .flat_map(|name| helps(sandbox, &[words, &[name]].concat()));
     [([&["evals"], words].concat().join(" "), help.clone())].into_iter().chain(below).collect()
 }
 
@@ -31,18 +42,24 @@ fn the_reference_of_commands_is_their_help() {
         format!("\n## {command}\n\n```text\n{help}```\n")
     };
     let sections: String = helps(&Sandbox::empty(), &[]).into_iter().map(section).collect();
-    let reference = format!("# Commands\n\nThis page is each command's `--help`. `evals man` prints it as a man page.\n{sections}");
+    let reference = format!(
+        "# Commands\n\nThis page is each command's `--help`. `evals man` prints it as a man page.\n{sections}"
+    );
     if std::env::var_os("EVALS_BLESS").is_some() {
         fs::write(project("docs/commands.md"), &reference).unwrap();
     }
-    assert!(fs::read_to_string(project("docs/commands.md")).unwrap() == reference, "run `EVALS_BLESS=1 cargo test commands`");
+    assert!(
+        fs::read_to_string(project("docs/commands.md")).unwrap() == reference,
+        "run `EVALS_BLESS=1 cargo test commands`"
+    );
 }
 
 #[test]
 fn the_man_page_and_completions_hold_every_command_and_no_hidden_one() {
     let sandbox = Sandbox::empty();
     let man = sandbox.evals(&["man"]).ok().stdout;
-    for (command, _) in helps(&sandbox, &[]).iter().filter(|(_, help)| !help.contains("Commands:")) {
+    for (command, _) in helps(&sandbox, &[]).iter().filter(|(_, help)| !help.contains("Commands:"))
+    {
         assert!(man.contains(&format!(".SH \"{}\"", command.to_uppercase())), "{command}");
     }
     for shell in ["zsh", "fish", "bash"] {
@@ -62,9 +79,12 @@ fn every_command_and_flag_in_the_manual_exists() {
     for (page, text) in pages().filter(|(page, _)| !page.ends_with("commands.md")) {
         for command in mention.captures_iter(&text) {
             let command = format!("{} ", &command[1]);
-            let (name, help) = helps.iter().rfind(|(name, _)| command.starts_with(&format!("{name} "))).unwrap();
+            let (name, help) =
+                helps.iter().rfind(|(name, _)| command.starts_with(&format!("{name} "))).unwrap();
             assert_ne!(name, "evals", "{page:?}: {command}");
-            for flag in command.split([' ', '=']).filter(|word| word.starts_with("--") && word.len() > 2) {
+            for flag in
+                command.split([' ', '=']).filter(|word| word.starts_with("--") && word.len() > 2)
+            {
                 assert!(help.contains(flag), "{page:?}: {command}");
             }
             checked += 1;
@@ -79,10 +99,16 @@ fn every_link_in_the_manual_leads_somewhere() {
     for (page, text) in pages() {
         let prose: String = text.split("```").step_by(2).collect();
         for found in link.captures_iter(&prose) {
-            let target = fs::read(page.with_file_name(&found[1])).unwrap_or_else(|_| panic!("{page:?}: {}", &found[0]));
+            let target = fs::read(page.with_file_name(&found[1]))
+                .unwrap_or_else(|_| panic!("{page:?}: {}", &found[0]));
             let target = String::from_utf8_lossy(&target);
-            let mut anchors = target.lines().filter(|line| line.starts_with('#')).map(evals::cases::slug);
-            assert!(found.get(2).is_none_or(|anchor| anchors.any(|it| it == anchor.as_str())), "{page:?}: {}", &found[0]);
+            let mut anchors =
+                target.lines().filter(|line| line.starts_with('#')).map(evals::cases::slug);
+            assert!(
+                found.get(2).is_none_or(|anchor| anchors.any(|it| it == anchor.as_str())),
+                "{page:?}: {}",
+                &found[0]
+            );
         }
     }
 }
@@ -104,18 +130,24 @@ fn the_commands_of_the_readme_work() {
     let folder = Path::new(EVALS).parent().unwrap().display();
     sandbox.environment.push(("PATH".into(), format!("{folder}:/usr/bin:/bin")));
     let readme = fs::read_to_string(project("README.md")).unwrap();
-    let lines = readme.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines());
-    let lines = lines.map(|line| line.split(" #").next().unwrap().trim().replace("cargo run --", "evals"));
+    let lines = readme
+        .split("```sh\n")
+        .skip(1)
+        .flat_map(|block| block.split("```").next().unwrap().lines());
+    let lines =
+        lines.map(|line| line.split(" #").next().unwrap().trim().replace("cargo run --", "evals"));
 
     let mut printed = String::new();
     for mut line in lines.filter(|line| !line.starts_with("cargo ")) {
         let mut code = 0;
         if line.starts_with("evals run ") {
-            line += " --yes --command 'evals baseline' && evals mark --rest suggested && evals record";
+            line +=
+                " --yes --command 'evals baseline' && evals mark --rest suggested && evals record";
         } else if line.starts_with("evals check ") {
             code = 1;
         }
-        printed += &Ran::from(sandbox.command("sh", &["-c", &line]).output().unwrap()).exits(code).stdout;
+        printed +=
+            &Ran::from(sandbox.command("sh", &["-c", &line]).output().unwrap()).exits(code).stdout;
     }
     assert!(printed.contains("The bar is not met: 9 defects missed."));
     // The table that it shows is the demo's.

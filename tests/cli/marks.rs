@@ -118,9 +118,27 @@ fn a_reply_that_cannot_be_read_is_neither_a_miss_nor_clean() {
 #[test]
 fn a_line_mark_does_not_lift_a_low_finding() {
     let sandbox = Sandbox::new();
-    sandbox.reply("b.planted", format!("## Final findings\n- P3 · {NAMED}\n"));
+    let body = "### P2 — The boundary of 50 is off\n\nAn order of **exactly** 50 pays shipping.\n";
+    sandbox.reply("b.planted", format!("{body}\n## Final findings\n- P2 · {NAMED}\n"));
     sandbox.marked_exam(&[]);
-    sandbox.evals(&["mark", "D2=L2"]).ok().prints("Recall 2/3");
+    for mark in ["D2=L1", "D2=L3", "D2=L6"] {
+        sandbox.evals(&["mark", mark]).ok().prints("Recall 2/3").prints("seen, but rated P2");
+    }
+}
+
+#[test]
+fn an_unread_reply_becomes_a_case_only_by_the_line_that_tells_of_the_defect() {
+    let sandbox = Sandbox::new();
+    sandbox.reply("b.clean", "I read it.\nA negative total is charged shipping.\n");
+    sandbox.marked_exam(&[]);
+    sandbox.evals(&["mark", "A1=real"]).exits(2).says("A1=L12");
+    sandbox.evals(&["mark", "A1=L2"]).ok();
+    sandbox.evals(&["record"]).ok();
+    assert!(
+        sandbox
+            .pushed("missed-b-twin.md")
+            .ends_with("- P1 · A negative total is charged shipping.\n")
+    );
 }
 
 #[test]

@@ -37,9 +37,28 @@ fn a_case_gives_the_same_result_however_it_is_typed() {
         CLEAN.replace("upward.\n", "upward.\n---\n"),
         format!("---\ntags: [review]\nkind: note\n---\n{CLEAN}"),
         format!("---\n{fields}---\n{}", CLEAN.replace(fields, "\n")),
+        CLEAN.replace("## Must name\n- ", "**Must name:** "),
+        CLEAN.replace(fields, "\n").replace("upward.\n", &format!("upward.\n{fields}")),
         format!("> Checked in March.\n\n## Draft\n\n{CLEAN}"),
         format!("{head}## Must name{key}\n## Context{sections}## Notes\nKeep this one.\n"),
     ] {
         assert_eq!(result(&typed), result(CLEAN), "{typed}");
     }
+}
+
+#[test]
+fn notes_inside_the_context_stay_out_of_it_and_that_is_said() {
+    for heading in ["### Notes", "**Notes**"] {
+        let file = CLEAN
+            .replace("upward.\n", &format!("upward.\n\n{heading}\nThe boundary is the point.\n"));
+        assert_eq!(Reading::new("seeded-b", &file).case, Some(flawless(CLEAN)));
+        assert_holds(&problems(&file).1, "9: this heading ends the context");
+    }
+}
+
+#[test]
+fn a_code_sample_in_the_context_may_quote_a_heading() {
+    let sample = "```sh\n# diff\n## Context\n```";
+    let file = CLEAN.replace("upward.\n", &format!("upward.\n{sample}\n"));
+    assert!(flawless(&file).context.ends_with(sample));
 }

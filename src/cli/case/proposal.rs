@@ -124,7 +124,7 @@ impl<'a> Proposal<'a> {
 
         let mut warnings: Vec<String> = ui::cases::problems(&entry).collect();
         warnings.extend((!secrets.is_empty()).then(|| {
-            format!("the case is pushed, and sent to every candidate, with what looks like a secret:\n{}\nTo leave a file out, end the command with -- ':!PATH'", secrets.join("\n"))
+            format!("a case is shared through git and sent to every candidate, and this one holds what looks like a secret:\n{}\nTo leave a file out, end the command with -- ':!PATH'", secrets.join("\n"))
         }));
         let is_same_twin = |other: &&Case| {
             other.twin.as_ref().zip(twin.as_ref()).is_some_and(|(a, b)| a.diff == b.diff)

@@ -1,5 +1,9 @@
 //! What went wrong with a call, and whether that is worth a retry, a wait or a stop.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
 use crate::runner::Outcome;
 use crate::runner::process::{End, OUTPUT_LIMIT, Output};
 
@@ -51,6 +55,7 @@ const PHRASES: &[(Kind, &[&str])] = &[
             "connection failed",
             "error sending request",
             "could not connect",
+            "couldn't connect",
             "dns error",
             "certificate",
         ],
@@ -114,6 +119,25 @@ impl Fault {
         let crash = Self::crash(output);
         match (output.end, crash.message.split_once(": Error: ")) {
             (End::Exited(_), Some((_, error))) => Self::reported(None, error),
+            _ => crash,
+        }
+    }
+
+    /// [`Fault::crash`] for a `--command`. Its last words may tell of a limit, a login or the network,
+    /// which must not be scored as misses. Any other words are only a crash: they would stop the run for good.
+    pub fn of_command(output: &Output) -> Self {
+        static STATUS: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"(?i)\b(?:error|status|code|http\S*)\W{1,3}(40[12]|429|503|529)\b|\b(429) too many";
+            Regex::new(pattern).expect("a valid pattern")
+        });
+        let crash = Self::crash(output);
+        let status = STATUS
+            .captures(&crash.message)
+            .and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
+        match (output.end, Self::reported(status, &crash.message.replace('_', " ")).kind) {
+            (End::Exited(_), kind @ (Kind::Busy | Kind::Quota | Kind::Login | Kind::Network)) => {
+                Self { kind, ..crash }
+            }
             _ => crash,
         }
     }

@@ -48,7 +48,10 @@ pub fn write(page: &impl Template, path: &Path) -> Result<()> {
         // A temporary file has mode 600, and keeps it.
         let draft = tempfile::Builder::new().prefix(".report-").tempfile_in(folder);
         // The error would name the draft, which means nothing to the user.
-        let mut draft = draft.map_err(|error| std::io::Error::from(error.kind()))?;
+        let mut draft = draft.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => anyhow::anyhow!("its folder does not exist"),
+            kind => std::io::Error::from(kind).into(),
+        })?;
         let mut buffered = BufWriter::new(draft.as_file_mut());
         Template::write_into(page, &mut buffered)?;
         buffered.flush()?;
