@@ -57,6 +57,19 @@ pub fn is_filler(word: &str) -> bool {
 /// The terms of one text with their counts, in the order of their numbers.
 pub struct Bag(Vec<(usize, f32)>);
 
+impl Bag {
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The share of the smaller bag's terms that the other has too.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        let (few, many) = if self.size() < other.size() { (self, other) } else { (other, self) };
+        let is_shared = |term| many.0.binary_search_by_key(&term, |&(term, _)| term).is_ok();
+        few.0.iter().filter(|(term, _)| is_shared(*term)).count() as f32 / few.size().max(1) as f32
+    }
+}
+
 /// A bag weighted by rarity and scaled to length 1.
 pub struct Vector(Vec<(usize, f32)>);
 

@@ -111,7 +111,8 @@ impl Reader<'_> {
             read_to: 0,
             records: record::Scanner::default(),
         };
-        let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS;
+        let options =
+            Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
         let mut events = Parser::new_ext(source, options).into_offset_iter();
         while let Some((event, span)) = events.next() {
             let Event::Start(tag @ (Tag::CodeBlock(_) | Tag::HtmlBlock)) = event else {
@@ -158,6 +159,13 @@ impl Reader<'_> {
                     self.write(raw, span.clone());
                     self.read_to = self.read_to.max(span.end);
                 }
+            }
+            Event::Start(Tag::Strikethrough) => {
+                // What is struck out is withdrawn. Single tildes are more often "about" or a home.
+                if !raw.starts_with("~~") {
+                    self.write(raw, span.clone());
+                }
+                self.read_to = self.read_to.max(span.end);
             }
             Event::End(TagEnd::Strong) => self.bold -= 1,
             Event::Start(Tag::Heading { level, .. }) => {
@@ -271,7 +279,7 @@ impl Reader<'_> {
         if bullet.is_some() {
             (block.shape, block.depth) = (Shape::Item, block.depth.max(1));
         }
-        block.text = bullet.unwrap_or(text).trim().to_owned();
+        block.text = without_ordinal(bullet.unwrap_or(text).trim()).to_owned();
         if let Some(rest) = wording::after_list_heading(&block.text) {
             // "Final findings: none" is a list; "Final findings: see below" is a remark.
             let entry = Block { shape: Shape::Item, depth: 1, text: rest.into(), ..block };
@@ -303,6 +311,13 @@ fn wraps(last: &Block, line: &Block) -> bool {
     let stands_alone =
         line.shape != Shape::Text || marker::opens(line) || wording::field(&line.text).is_some();
     !last.is_heading() && !is_body && !stands_alone
+}
+
+/// Markdown takes the number off an item, but not off a heading or a bold title.
+fn without_ordinal(text: &str) -> &str {
+    let is_ordinal =
+        |word: &str| word.strip_suffix(['.', ')']).is_some_and(|n| n.parse::<u8>().is_ok());
+    text.split_once(' ').filter(|(first, _)| is_ordinal(first)).map_or(text, |(_, rest)| rest)
 }
 
 /// Drops the tags that only lay text out, and any that has a line to itself.

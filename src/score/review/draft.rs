@@ -99,8 +99,9 @@ impl<'a> Draft<'a> {
 
     /// Whether it is a title whose severity stands on the next line, alone or with the place.
     pub fn awaits(&self, block: &Block, marker: &Marker) -> bool {
+        let is_only_place = !marker.text.is_empty() && !marker.text.contains(' ');
         let is_title = matches!(self.block.shape, Shape::Heading(3..))
-            && self.title.split(' ').nth(2).is_some()
+            && (self.title.split(' ').nth(2).is_some() || is_only_place)
             && !wording::is_vague(self.title);
         let is_line =
             matches!(block.shape, Shape::Text | Shape::Heading(7)) && !block.text.ends_with(':');

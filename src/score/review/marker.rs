@@ -13,7 +13,7 @@ const CLOSERS: &[char] = &[']', ')', '）', '】'];
 
 /// `P1`, or a range such as `P0/P1`, anywhere in a text.
 pub struct Mention {
-    /// Of a range, the worst. `P4` counts as the lowest that we know.
+    /// Of a range, the worst, and of `P2→P1` the last. `P4` counts as the lowest that we know.
     pub severity: Severity,
     pub span: Range<usize>,
 }
@@ -35,12 +35,15 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Mention> {
         let (start, mut severity) = (from..text.len()).find_map(|at| Some((at, single(at)?)))?;
         from = start + 2;
         let joints = ["/", " / ", "–", "-", "+", ", ", " or ", " and ", " & ", " to "];
+        let arrows = ["→", " → ", "->", " -> "];
         let joined = |from: usize| {
-            let joint = joints.iter().find(|joint| text[from..].starts_with(**joint))?;
-            Some((from + joint.len() + 2, single(from + joint.len())?))
+            joints.iter().chain(&arrows).find_map(|joint| {
+                let at = text[from..].starts_with(joint).then_some(from + joint.len())?;
+                Some((at + 2, single(at)?, arrows.contains(joint)))
+            })
         };
-        while let Some((end, other)) = joined(from) {
-            (from, severity) = (end, severity.min(other));
+        while let Some((end, other, is_revised)) = joined(from) {
+            (from, severity) = (end, if is_revised { other } else { severity.min(other) });
         }
         Some(Mention { severity, span: start..from })
     })
@@ -192,7 +195,8 @@ impl<'a> Around<'a> {
         let Self { before, head, .. } = *self;
         let follows_place = !head.contains(' ') && wording::has_code(head);
         let is_apart = before.ends_with(SEPARATORS) || self.is_bracketed() || follows_place;
-        let is_tag = self.is_bracketed() && before.ends_with('[');
+        let is_label = self.after.starts_with("):") && wording::is_vague(head);
+        let is_tag = self.is_bracketed() && (before.ends_with('[') || is_label);
         let sums_up =
             self.tail.is_empty() && (wording::is_verdict(head) || mentions(head).next().is_some());
         let is_aside = matches!(wording::field(&self.block.text), Some((Field::Other, _)));
@@ -231,28 +235,9 @@ pub fn opens(block: &Block) -> bool {
 /// Where further ratings start within one paragraph: `P0: none. P1: the socket leaks`.
 pub fn restarts(text: &str) -> impl Iterator<Item = usize> {
     mentions(text).filter_map(|Mention { span, .. }| {
-        let ends_clause = text[..span.start].trim_end().ends_with(['.', ';', ',', '。', '；']);
+        let ends_clause = text[..span.start].trim_end().ends_with(['.', ';', ',', '|', '。', '；']);
         let is_set_off =
             [":", "：", " —", " –", " - ", " ·"].iter().any(|s| text[span.end..].starts_with(s));
         (ends_clause && is_set_off).then_some(span.start)
     })
-}
-
-/// Whether `text` counts some P0 or P1: `P0: 0, P1: 3`, `2 P1 · 1 P3`, "There is one P1".
-pub fn tallies_serious(text: &str) -> bool {
-    if mentions(text).any(|m| m.severity.is_serious() && wording::asserts(&text[..m.span.start])) {
-        return true;
-    }
-    let severities: Vec<Severity> = mentions(text).map(|mention| mention.severity).collect();
-    if severities.is_empty()
-        || !wording::is_vague(text)
-        || wording::denies(text) && !text.contains('0')
-    {
-        return false;
-    }
-    // `P1-2` is an id, so a dash does not part a count from its severity.
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
-    let counts: Vec<usize> = words.filter_map(|word| word.parse().ok()).collect();
-    counts.len() == severities.len()
-        && severities.iter().zip(counts).any(|(severity, count)| severity.is_serious() && count > 0)
 }

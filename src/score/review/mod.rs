@@ -1,10 +1,12 @@
 //! Reading a reply: its closing list where it has one, and else the findings in its body.
 //!
 //! `block` flattens the Markdown, `marker` finds the severity in one block, `outline` gathers
-//! blocks into findings, and this file sets the list against the body.
+//! blocks into findings, this file sets the list against the body, and `hint` looks for what all
+//! of that missed.
 
 mod block;
 mod draft;
+mod hint;
 mod legend;
 mod marker;
 mod outline;
@@ -50,9 +52,9 @@ pub struct Review {
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
     /// There is no list and no finding that we recognise, the list has entries that we cannot
-    /// read, or a tally counts P0/P1s that are nowhere to be found.
+    /// read, or the reply speaks of a P0/P1 that is nowhere to be found, or of having made no review.
     Unrecognised,
-    /// The body holds more P0/P1s than the list. These are the ones that the list seems to lack.
+    /// The P0/P1s of the body that the list seems to lack.
     Unlisted(Vec<Finding>),
 }
 
@@ -74,31 +76,31 @@ impl Review {
     pub fn read(reply: &str) -> Self {
         let mut blocks = block::read(reply);
         blocks.retain(|block| !wording::is_template(&block.text));
-        let mut review = match closing_list(&blocks) {
-            Some(list) => Self::listed(&blocks, list),
+        let list = closing_list(&blocks);
+        let around = list.clone().unwrap_or(blocks.len()..blocks.len());
+        let [body, after] = [&blocks[..around.start], &blocks[around.end..]]
+            .map(|part| Outline::read(part, Part::Body).findings);
+        let mut review = match list {
+            Some(list) => Self::listed(&blocks[list], &body, &after),
             None => {
-                let findings = Outline::read(&blocks, Part::Body).findings;
-                Self { doubt: findings.is_empty().then_some(Doubt::Unrecognised), findings }
+                let is_partial = body.is_empty() || hint::is_cut(&blocks);
+                Self { findings: body.clone(), doubt: is_partial.then_some(Doubt::Unrecognised) }
             }
         };
-        let is_tallied = || blocks.iter().any(|block| marker::tallies_serious(&block.text));
-        if serious(&review.findings).next().is_none() && review.doubt.is_none() && is_tallied() {
+        let read = [serious(&review.findings), serious(&body)].concat();
+        if review.doubt.is_none() && hint::of_more(&blocks, &read) {
             review.doubt = Some(Doubt::Unrecognised);
         }
         review
     }
 
-    fn listed(blocks: &[Block], list: Range<usize>) -> Self {
-        let mut body = Outline::read(&blocks[..list.start], Part::Body).findings;
-        let after = Outline::read(&blocks[list.end..], Part::Body).findings;
-        let Outline { mut findings, says_none, has_unread } =
-            Outline::read(&blocks[list], Part::List);
+    fn listed(list: &[Block], body: &[Finding], after: &[Finding]) -> Self {
+        let Outline { mut findings, says_none, has_unread } = Outline::read(list, Part::List);
         if findings.is_empty() && (has_unread || !says_none) {
-            body.extend(after);
-            return Self { findings: body, doubt: Some(Doubt::Unrecognised) };
+            return Self { findings: [body, after].concat(), doubt: Some(Doubt::Unrecognised) };
         }
-        let lacking = repeat::lacking(&findings, &body, &after);
-        repeat::lend_detail(&mut findings, &body);
+        let lacking = repeat::lacking(&findings, body, after);
+        repeat::lend_detail(&mut findings, body);
         let doubt = match () {
             _ if !lacking.is_empty() => Some(Doubt::Unlisted(lacking)),
             _ => has_unread.then_some(Doubt::Unrecognised),
@@ -107,8 +109,8 @@ impl Review {
     }
 }
 
-fn serious(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
-    findings.iter().filter(|finding| finding.severity.is_serious())
+fn serious(findings: &[Finding]) -> Vec<&Finding> {
+    findings.iter().filter(|finding| finding.severity.is_serious()).collect()
 }
 
 /// The blocks under the last "Final findings", up to where the reply moves on to something else.

@@ -48,16 +48,23 @@ impl Outline {
     }
 }
 
-/// A block, cut wherever another rating starts within it.
+/// A block, cut wherever another field or rating starts within it.
 fn clauses(block: &Block, part: Part) -> Vec<Block> {
-    let is_entry = part == Part::List && block.text.contains(" · ");
-    let is_prose = matches!(block.shape, Shape::Text | Shape::Item) && !is_entry;
+    let text = &*block.text;
+    let piece = |text: &str| Block { text: text.trim().into(), ..*block };
+    if !matches!(block.shape, Shape::Text | Shape::Item) {
+        return vec![piece(text)];
+    }
+    let fields = || text.split(['|', '·']).map(str::trim);
+    if fields().all(|field| wording::field(field).is_some()) && fields().nth(1).is_some() {
+        return fields().map(piece).collect();
+    }
+    // An entry may say anything, so only the start of another entry ends it.
+    let is_entry = part == Part::List && text.contains(" · ");
     let mut cuts = vec![0];
-    cuts.extend(marker::restarts(if is_prose { &block.text } else { "" }));
-    cuts.push(block.text.len());
-    cuts.windows(2)
-        .map(|cut| Block { text: block.text[cut[0]..cut[1]].trim().into(), ..*block })
-        .collect()
+    cuts.extend(marker::restarts(text).filter(|at| !is_entry || text[at + 2..].starts_with(" ·")));
+    cuts.push(text.len());
+    cuts.windows(2).map(|cut| piece(&text[cut[0]..cut[1]])).collect()
 }
 
 #[derive(Default)]
@@ -104,6 +111,8 @@ impl<'a> Walk<'a> {
     }
 
     fn take_marked(&mut self, block: &'a Block, marker: &'a Marker) {
+        // A bullet that only names a file is the heading of the findings under it.
+        self.draft.take_if(|draft| draft.severity.is_none() && wording::is_place(draft.title));
         self.finish_draft();
         let text = &*marker.text;
         // "P1 (2)" and "P1: 2 findings:" still head a list.
@@ -191,10 +200,9 @@ impl<'a> Walk<'a> {
         let mut scope = self.scopes.last().cloned().unwrap_or_default();
         let name = block.text.trim_end_matches(':');
         let is_short = name.len() <= 2 * HEADING_WIDTH;
-        let is_file = || name.split(' ').count() <= 3 && wording::has_code(name);
         if is_short && wording::is_old(name) {
             scope.prefix = format!("{}: ", text::excerpt(name, HEADING_WIDTH));
-        } else if is_short && is_file() && scope.prefix.len() <= HEADING_WIDTH {
+        } else if is_short && wording::is_place(name) && scope.prefix.len() <= HEADING_WIDTH {
             scope.prefix += &format!("{name} · ");
         }
         scope.is_recap |= block.is_heading() && wording::is_recap(name);

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::block::Shape;
 use super::{Finding, serious};
-use crate::score::suggestion::Likeness;
+use crate::score::suggestion::{Likeness, split};
+use crate::score::terms::{Bag, Corpus};
 
 /// Wording is compared pair by pair, so only this many findings are. Later ones count as distinct.
 const COMPARED: usize = 200;
@@ -33,6 +34,7 @@ impl Telling {
 /// Each finding once, as it is first told, with its later tellings added to its detail.
 pub fn merge(tellings: Vec<Telling>) -> Vec<Finding> {
     let likeness = Likeness::among(tellings.iter().take(COMPARED).map(|t| &*t.finding.text));
+    let tabled = tabled(&tellings);
     let mut first_with_id = BTreeMap::new();
     let mut firsts: Vec<usize> = Vec::with_capacity(tellings.len());
     for (at, telling) in tellings.iter().enumerate() {
@@ -46,7 +48,10 @@ pub fn merge(tellings: Vec<Telling>) -> Vec<Finding> {
                 earlier.filter(|&e| telling.may_repeat(&tellings[e]) && likeness.is_same(at, e));
             alike.max_by(|&a, &b| likeness.of(at, a).total_cmp(&likeness.of(at, b)))
         };
-        firsts.push(by_id.map(|first| firsts[first]).or_else(by_wording).unwrap_or(at));
+        let by_place = || tabled.get(&at).map(|&first| firsts[first]);
+        firsts.push(
+            by_id.map(|first| firsts[first]).or_else(by_wording).or_else(by_place).unwrap_or(at),
+        );
     }
     let mut findings: Vec<Option<Finding>> = Vec::with_capacity(tellings.len());
     for (Telling { finding, .. }, first) in tellings.into_iter().zip(firsts) {
@@ -62,6 +67,17 @@ pub fn merge(tellings: Vec<Telling>) -> Vec<Finding> {
     findings.into_iter().flatten().collect()
 }
 
+/// Where a summary table has one row for each P0/P1 told elsewhere, however it is worded: from the
+/// later of each pair to the earlier.
+fn tabled(tellings: &[Telling]) -> BTreeMap<usize, usize> {
+    let severity = |at: &usize| tellings[*at].finding.severity;
+    let (rows, others): (Vec<_>, Vec<_>) = (0..tellings.len())
+        .filter(|at| severity(at).is_serious())
+        .partition(|&at| tellings[at].is_recap && tellings[at].shape == Shape::Row);
+    let agree = rows.iter().map(severity).eq(others.iter().map(severity));
+    rows.into_iter().zip(others).filter(|_| agree).map(|(a, b)| (a.max(b), a.min(b))).collect()
+}
+
 /// For each of `ours`, the most alike of `theirs` and how alike it is.
 fn closest(ours: &[&Finding], theirs: &[&Finding]) -> Vec<(usize, f32)> {
     let theirs = &theirs[..theirs.len().min(COMPARED)];
@@ -75,18 +91,52 @@ fn closest(ours: &[&Finding], theirs: &[&Finding]) -> Vec<(usize, f32)> {
     (0..ours.len()).map(|at| closest(at).unwrap_or_default()).collect()
 }
 
-/// The P0/P1s that `list` lacks. A list rewords the body before it, so there only the count is
-/// trusted, and wording picks which are over. What comes after the list is new unless it is alike.
+/// The P0/P1s that `list` lacks. A list rewords the body before it, so there the count is trusted,
+/// but for a finding that is plainly about something else. What comes after the list is new unless
+/// it is alike.
 pub fn lacking(list: &[Finding], body: &[Finding], after: &[Finding]) -> Vec<Finding> {
-    let [list, body, after] = [list, body, after].map(|part| serious(part).collect::<Vec<_>>());
+    let [list, body, after] = [list, body, after].map(serious);
+    let mut known = Known::new(&list);
+    let (mut lacking, body): (Vec<_>, Vec<_>) =
+        body.into_iter().partition(|finding| known.lacks([&finding.text, &finding.detail]));
     let mut over: Vec<_> = body.iter().zip(closest(&body, &list)).collect();
     over.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
     let new =
         after.iter().zip(closest(&after, &list)).filter(|(_, (_, alike))| *alike < Likeness::SAME);
-    let mut lacking: Vec<Finding> =
-        over.into_iter().skip(list.len()).chain(new).map(|(&f, _)| f.clone()).collect();
+    lacking.extend(over.into_iter().skip(list.len()).chain(new).map(|(&finding, _)| finding));
     lacking.sort_by_key(|finding| finding.line);
-    lacking
+    lacking.into_iter().cloned().collect()
+}
+
+/// Whether any of `claims` is plainly about something else than all of `findings`.
+pub fn has_stranger<'a>(
+    mut claims: impl Iterator<Item = &'a str>,
+    findings: &[&'a Finding],
+) -> bool {
+    let mut known = Known::new(findings);
+    claims.any(|claim| known.lacks([claim, ""]))
+}
+
+/// The terms of the findings that were read.
+struct Known<'a>(Corpus<'a>, Vec<Bag>);
+
+impl<'a> Known<'a> {
+    /// Fewer terms than this may be a mere name for any fault: "Boundary error".
+    const TELLING: usize = 4;
+    /// A rewording keeps more of the shorter text's terms than this.
+    const SHARED: f32 = 0.2;
+
+    fn new(findings: &[&'a Finding]) -> Self {
+        let mut corpus = Corpus::default();
+        let bag = |finding: &&'a Finding| corpus.bag([split(&finding.text).1, &finding.detail]);
+        let bags = findings.iter().take(COMPARED).map(bag).collect();
+        Self(corpus, bags)
+    }
+
+    fn lacks(&mut self, [text, detail]: [&'a str; 2]) -> bool {
+        let bag = self.0.bag([split(text).1, detail]);
+        bag.size() >= Self::TELLING && self.1.iter().all(|known| known.overlap(&bag) < Self::SHARED)
+    }
 }
 
 /// Gives each one-line entry the body's account of it, which is where the code is quoted.

@@ -108,6 +108,12 @@ const LAYOUTS: &[(&str, &[&str])] = &[
         &["P1 Socket leaks", "P1 Row is lost"],
     ),
     ("### Row is lost\n**P0** · store.rs:4", &["P0 Row is lost"]),
+    ("**2. Deadlock**\n*P0 — store.rs:4*", &["P0 Deadlock"]),
+    ("### 1. Socket leaks (P1)", LEAK),
+    ("### Socket leaks\n**File:** pool.rs:40 | **Severity:** P1 | **Confidence:** high", PLACED),
+    ("**Must fix (P1):** Socket leaks", LEAK),
+    ("- P3 → P1: Socket leaks", LEAK),
+    ("- ~~P3~~ P1: it takes ~5~ tries", &["P1 it takes ~5~ tries"]),
 ];
 
 const NOT_FINDINGS: &[&str] = &[
@@ -145,6 +151,10 @@ const NOT_FINDINGS: &[&str] = &[
     "I weighed calling this a\nP1 but the caller checks it.",
     "- Action: later (P3)",
     "total_p1: 4",
+    "P1 findings: none. The retry path holds.",
+    "- **P0 (crash, data loss):** not applicable, as it only reads.",
+    "- **P1 (correctness):** the timeout follows the specification.",
+    "- ~~P1: Socket leaks~~",
     "P0 (critical): none found\nP1 (high): nothing that rises to this level",
     "P1 — I have no concerns about the locking.",
     "P0 — none found after tracing the retry path.",
@@ -217,6 +227,9 @@ fn the_closing_list_is_read_however_it_is_dressed() {
         "- P1 · <file and symbol> · <what is wrong, on one line>\n- P1 · pool.rs:40 · Socket leaks",
         "- P0: none\n- P1 · pool.rs:40 · Socket leaks\n  - on timeout",
         "### P1\n- pool.rs:40 · Socket leaks",
+        "- pool.rs:40\n  - P1 · Socket leaks",
+        "- nothing in `net.rs`\n- P1 · pool.rs:40 · Socket leaks",
+        "- ~~P0 · a.rs · Row is lost~~ (retracted)\n- P1 · pool.rs:40 · Socket leaks",
         "- P1 · pool.rs:40 · Socket leaks\n\nHappy to look again.\n- Thanks",
     ];
     let nothing = [
@@ -242,6 +255,7 @@ fn the_closing_list_is_read_however_it_is_dressed() {
     assert_read(&replies.iter().map(|(reply, expected)| (&**reply, *expected)).collect::<Vec<_>>());
     assert_read(&[
         ("Final findings: none", &[]),
+        ("Final findings\n- P2 · a · Slow. P1 · b · Lost", &["P2 a · Slow.", "P1 b · Lost"]),
         ("<review>\n## Final findings\n- P1 · pool.rs:40 · Socket leaks\n</review>", PLACED),
         ("```rust\nlet cut = 1;\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
         (
@@ -324,6 +338,7 @@ fn a_finding_counts_once_however_often_it_is_told() {
     assert_read(&[
         (by_id, LEAK),
         (by_wording, LEAK),
+        (&by_id.replace("K7", ""), LEAK),
         (&format!("{by_id}\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks"), PLACED),
         (
             "### P1 — Socket leaks\n- Severity: P1\n- Evidence: x\n- Fix: after the P0 above (P2)",
@@ -387,7 +402,8 @@ fn an_entry_borrows_the_account_that_the_body_gives_of_it() {
 
 #[test]
 fn time_grows_no_faster_than_the_reply() {
-    let replies: [fn(usize) -> String; 7] = [
+    let replies: [fn(usize) -> String; 8] = [
+        |n| "not a P1 ".repeat(n) + NONE,
         |n| format!("{0}## Final findings\n{0}", "- P1 · a.rs f · it leaks\n".repeat(n / 4)),
         |n| "> - ".repeat(n) + "P1: it leaks",
         |n| "{\"a\":\n".repeat(n),

@@ -32,11 +32,11 @@ const HARMS: &str = "data loss security crash crashes outage corruption wrong in
                      hole holes risk production user users visible real e g outages breaks build";
 const FAULTS: &str = "findings issues problems bugs defects concerns blockers";
 
-fn is_in(list: &str, word: &str) -> bool {
+pub fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
-fn is_negation(word: &str) -> bool {
+pub fn is_negation(word: &str) -> bool {
     is_in(NEGATIONS, &word.to_lowercase())
 }
 
@@ -73,6 +73,11 @@ pub fn has_code(text: &str) -> bool {
         || words(text).any(|word| !is_vague_word(word) && terms::is_compound(word))
 }
 
+/// Whether `text` only names a file or a symbol.
+pub fn is_place(text: &str) -> bool {
+    text.split(' ').nth(3).is_none() && has_code(text)
+}
+
 /// Whether `word`, straight after a severity, makes that the subject of a sentence.
 pub fn is_predicate(word: &str) -> bool {
     let verbs = "is are was were means mean marks covers would can will must should block blocks \
@@ -91,18 +96,37 @@ fn first_clause(text: &str) -> &str {
 
 /// Whether `text` says that nothing was found. "None of the writes is flushed" does not.
 pub fn denies(text: &str) -> bool {
-    // In "Critical: none" the denial comes after the first clause.
+    // In "Critical: none" and "(data loss): none" the denial comes after a label.
+    let is_label = |label: &str| {
+        (is_vague(label) || label.starts_with('(') && is_definition(label))
+            && !words(label).any(is_negation)
+    };
+    let labelled = text.split_once(": ").filter(|(label, _)| is_label(label));
+    let text = labelled.map_or(text, |(_, rest)| rest);
     let clause = if is_vague(text) { text } else { first_clause(text) };
+    if is_all_clear(clause, text) {
+        return true;
+    }
     let opening = words(clause).take_while(|word| is_vague_word(word)).count();
     if words(clause).nth(opening).is_none() {
-        return words(clause).any(is_negation)
-            || clause.eq_ignore_ascii_case("n/a")
-            || is_empty_handed(clause, opening);
+        return words(clause).any(is_negation) || is_empty_handed(clause, opening);
     }
     // A reviewer who tells what it looked at may end on the denial.
     let is_account = words(clause).next().is_some_and(|word| is_in("i we", word));
     !text.contains(" but ")
         && is_empty_handed(clause, if is_account { usize::MAX } else { opening })
+}
+
+/// Whether `clause`, which opens `text`, is one of the set phrases for having nothing to report.
+fn is_all_clear(clause: &str, text: &str) -> bool {
+    let clause = clause.trim_matches([' ', '.', '(', ')']).to_lowercase();
+    let is_whole = || words(text).filter(|word| !word.is_empty()).count() == 5;
+    match clause.splitn(6, ' ').collect::<Vec<_>>()[..] {
+        ["n/a" | "withdrawn" | "retracted"] | ["not", "applicable"] => true,
+        ["none" | "nothing", "in" | "for", place] => has_code(place),
+        ["the", _, "matches" | "meets" | "follows", "the", "spec" | "specification"] => is_whole(),
+        _ => false,
+    }
 }
 
 /// Whether "found nothing" or "no issues in" lies within the first `reach` words of `clause`.
@@ -139,14 +163,17 @@ pub fn names_kind(title: &str) -> bool {
         || words(title).take(2).any(|word| is_in(FAULTS, word))
 }
 
-/// Whether the words before a severity assert that there is such a finding: "This is a P1".
-pub fn asserts(before: &str) -> bool {
-    let mut last = before.rsplit([' ', '\'', '’']).filter(|word| !word.is_empty());
-    let mut next_is = |list| last.next().is_some_and(|word| is_in(list, word));
-    next_is("a one two three")
-        && next_is("is s are found")
-        && next_is("this that it there here i we")
-        && !next_is("if whether think unless")
+/// Whether `label` says in words what P0 and P1 do: "Critical", "Must fix", "Priority 1".
+pub fn is_grave(label: &str) -> bool {
+    let grave = "critical blocker blockers blocking must high major serious severe";
+    let scales = "priority severity sev";
+    let rest = "finding issue problem bug fix be fixed before ship shipping merge merging";
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_plain = |word| [grave, scales, rest, FAULTS].iter().any(|list| is_in(list, word));
+    let mut pairs = words(label).zip(words(label).skip(1));
+    words(label).all(|word| is_plain(word) || is_number(word))
+        && (words(label).any(|word| is_in(grave, word))
+            || pairs.any(|(scale, number)| is_in(scales, scale) && is_in("0 1", number)))
 }
 
 /// "2", "3 findings", "1 (see below)"

@@ -15,6 +15,8 @@ pub struct Clues<'a> {
     /// Of a one-line slip, the words that differ (or stand beside the signs that do), where the
     /// defect speaks of them too.
     pivots: HashSet<&'a str>,
+    /// Of a one-line slip, what each version has where they part: `>` and `>=`.
+    swap: Option<[Vec<&'a str>; 2]>,
     lines: HashSet<usize>,
     precision: f32,
 }
@@ -37,6 +39,7 @@ impl<'a> Clues<'a> {
         Self {
             phrases,
             pivots: terms::words(target.what).filter(is_pivot).collect(),
+            swap: swap(&target.changed),
             lines: target.lines.iter().copied().collect(),
             precision: if target.changed.len() <= FEW_LINES { 1.0 } else { 0.4 },
         }
@@ -51,7 +54,7 @@ impl<'a> Clues<'a> {
         let has_pivot =
             || terms::words(super::split(&finding.text).1).any(|word| self.pivots.contains(word));
         let points = match () {
-            _ if quotes(&finding.text) => ENOUGH,
+            _ if quotes(&finding.text) || self.names_swap(&finding.text) => ENOUGH,
             // A body may quote a whole function to make a point about another line of it.
             _ if quotes(opening(&finding.detail)) => 0.08,
             _ if !self.pivots.is_empty() && has_pivot() => 0.08,
@@ -60,6 +63,33 @@ impl<'a> Clues<'a> {
         let cites = cited_lines(&finding.text).any(|line| self.lines.contains(&line));
         self.precision * (points + if cites { 0.1 } else { 0.0 })
     }
+
+    /// Whether `text` quotes both sides of the slip, or calls a slip in a bound by its usual name.
+    fn names_swap(&self, text: &str) -> bool {
+        let Some(sides) = &self.swap else { return false };
+        let signs = text.split(' ').filter(|word| !word.contains(char::is_alphanumeric));
+        let quoted: Vec<_> = text.split('`').skip(1).step_by(2).chain(signs).map(tokens).collect();
+        let mut joined = sides.each_ref().map(|side| side.concat());
+        joined.sort();
+        let is_bound = joined == ["<", "<="] || joined == [">", ">="];
+        let claim = super::split(text).1.to_lowercase();
+        sides.iter().all(|side| quoted.contains(side))
+            || is_bound
+                && ["boundary", "off-by-one", "off by one"].iter().any(|n| claim.contains(n))
+    }
+}
+
+/// Two versions of a line without the start and the end that they share, if each has some left.
+fn swap<'a>(changed: &[&'a str]) -> Option<[Vec<&'a str>; 2]> {
+    let [mut ours, mut theirs] = <[&str; 2]>::try_from(changed).ok()?.map(tokens);
+    for _ in ["the end", "the start"] {
+        while ours.pop_if(|last| theirs.last() == Some(last)).is_some() {
+            theirs.pop();
+        }
+        ours.reverse();
+        theirs.reverse();
+    }
+    (!ours.is_empty() && !theirs.is_empty()).then_some([ours, theirs])
 }
 
 /// What only one of `sets` has.

@@ -58,7 +58,8 @@ pub struct Ranking {
     pub names_it: bool,
 }
 
-/// Ranks by content alone; among equally good matches a P0 or P1 comes first.
+/// Ranks by content. Of the findings that are close enough a P0 or P1 comes first, since a remark on
+/// the same point takes nothing from a catch.
 pub fn rank(target: &Target, findings: &[Finding]) -> Ranking {
     let evidence = evidence(target, findings);
     let place: HashSet<&str> = terms::words(target.place).collect();
@@ -71,7 +72,8 @@ pub fn rank(target: &Target, findings: &[Finding]) -> Ranking {
     let merit: Vec<f32> = findings.iter().zip(&evidence).map(merit).collect();
     let is_enough = |at: usize| evidence[at] >= ENOUGH;
     let mut order: Vec<usize> = (0..findings.len()).collect();
-    order.sort_by(|&a, &b| is_enough(b).cmp(&is_enough(a)).then(merit[b].total_cmp(&merit[a])));
+    let class = |at: usize| (is_enough(at), is_enough(at) && findings[at].severity.is_serious());
+    order.sort_by(|&a, &b| class(b).cmp(&class(a)).then(merit[b].total_cmp(&merit[a])));
     Ranking { names_it: order.first().is_some_and(|&first| is_enough(first)), order }
 }
 
@@ -128,7 +130,7 @@ impl<'a> Likeness<'a> {
 }
 
 /// The place and the claim of "file symbol · what is wrong". A severity in front is neither.
-fn split(text: &str) -> (&str, &str) {
+pub(super) fn split(text: &str) -> (&str, &str) {
     let unrated = ["P0 · ", "P1 · ", "P2 · ", "P3 · "].iter().find_map(|p| text.strip_prefix(p));
     let text = unrated.unwrap_or(text);
     let is_place = |(place, claim): &(&str, &str)| {

@@ -157,3 +157,28 @@ fn one_fault_in_other_words_is_the_same_and_another_in_that_place_is_not() {
         assert!(!same_fault(right, other), "{name}");
     }
 }
+
+fn slip() -> Target<'static> {
+    Target {
+        place: "quota.rs admit",
+        what: "the last allowed upload is refused",
+        changed: vec!["if used + 1 < cap {", "if used + 1 <= cap {"],
+        lines: vec![],
+    }
+}
+
+#[test]
+fn both_sides_of_a_slip_or_its_usual_name_are_enough() {
+    let names_it = |claim| rank(&slip(), &[finding(&format!("quota.rs · {claim}"))]).names_it;
+    for claim in ["has `<` for `<=`", "< should be <=", "off-by-one"] {
+        assert!(names_it(claim), "{claim}");
+    }
+    assert!(!names_it("`<` mixes signed and unsigned"));
+}
+
+#[test]
+fn a_serious_finding_that_names_the_defect_comes_before_a_closer_minor_one() {
+    let minor = Finding { severity: Severity::P2, ..finding(slip().what) };
+    let first = |claim| rank(&slip(), &[minor.clone(), finding(claim)]).order[0];
+    assert_eq!([first("the boundary is wrong"), first("the counter overflows")], [1, 0]);
+}
