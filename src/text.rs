@@ -123,6 +123,13 @@ pub fn words(text: &str) -> impl Iterator<Item = String> {
         .map(str::to_lowercase)
 }
 
+/// `topic` as part of a file's name.
+pub fn slug(topic: &str) -> String {
+    let words = words(topic).collect::<Vec<_>>().join("-");
+    let kept: String = words.chars().take(48).collect();
+    kept.trim_end_matches('-').to_owned()
+}
+
 /// `words` with a capital and a full stop.
 pub fn sentence(words: &str) -> String {
     let mut chars = words.trim_end_matches('.').chars();

@@ -20,4 +20,4 @@ pub use case::{Case, Defect, Kind, Paper, Severity, Side, Twin};
 pub use key::defect;
 pub use reading::{Problem, Reading};
 pub use set::{Entry, FOLDER, Set};
-pub use write::{markdown, slug};
+pub use write::markdown;

@@ -70,10 +70,3 @@ pub(super) fn fenced(diff: &str) -> String {
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}diff\n{diff}{fence}\n")
 }
-
-/// `topic` as the part of a file name that follows the kind.
-pub fn slug(topic: &str) -> String {
-    let words = text::words(topic).collect::<Vec<_>>().join("-");
-    let kept: String = words.chars().take(48).collect();
-    kept.trim_end_matches('-').to_owned()
-}

@@ -101,7 +101,7 @@ pub(super) fn deposits(sheet: &Sheet, set: &Set, today: NaiveDate) -> Vec<Deposi
 
 /// `missed-<topic>-twin`, then the same with 2, 3 and so on.
 fn names(case: &Case) -> impl Iterator<Item = String> {
-    let topic = cases::slug(&case.name);
+    let topic = text::slug(&case.name);
     let topic = topic.strip_prefix(&format!("{}-", case.kind)).unwrap_or(&topic);
     let name = format!("missed-{topic}-twin");
     (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}-{number}") })

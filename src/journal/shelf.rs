@@ -56,6 +56,14 @@ impl Shelf {
         })
     }
 
+    /// The place for a file that is about all its runs.
+    pub fn file(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.0.join(".files");
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        made.with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(folder.join(name))
+    }
+
     /// Makes a run's folder, whole or not at all. The caller holds the [lock](Self::lock).
     pub fn add(&self, _lock: &File, plan: &impl Serialize) -> Result<PathBuf> {
         let add = || -> Result<PathBuf> {

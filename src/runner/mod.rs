@@ -25,6 +25,7 @@ mod throttle;
 mod vendors;
 mod work;
 
+pub use account::Account;
 pub use agent::Agent;
 pub use attempt::{Attempt, Outcome, Usage};
 pub use caller::{Caller, Provenance, Request};

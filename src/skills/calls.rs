@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
 use super::cast::{Cast, Crew};
-use super::copy::{self, Snapshot};
+use super::copy::{self, Layers, Snapshot};
 use super::event::{Answer, Event};
 use super::judge::{self, Blind, Finding, Verdict};
-use super::plan::{Arm, Plan};
+use super::learning::{self, Draft};
+use super::plan::{Arm, Plan, Trial};
 use super::run::{Call, OpenRun};
 use super::trace;
 use crate::git;
@@ -61,8 +62,7 @@ pub async fn call(
     run.note(Event::Calling { cast: Box::new(cast.clone()), agent, judge })?;
 
     let mut ending = Ending::Finished;
-    let warm_ups = [crew.agent.warm_up(interrupt).await, crew.judge.warm_up(interrupt).await];
-    for attempt in warm_ups.into_iter().flatten() {
+    for attempt in crew.warm_up(interrupt).await {
         if let Outcome::Stop(why) = &attempt.outcome {
             ending = Ending::Stopped(why.clone());
         }
@@ -76,13 +76,15 @@ pub async fn call(
         let call = async |call: &Call| match *call {
             Call::Agent(trial) => calls.work(trial).await,
             Call::Judge(trial) => calls.judge(trial).await,
+            Call::Writer(round) => calls.write(round).await,
         };
         let keep = |call: &Call, answer: &Answer| {
             let mut run = calls.run.borrow_mut();
             run.append(Event::Answer(answer.clone()))?;
-            let (Call::Agent(trial) | Call::Judge(trial)) = *call;
-            // It is written again when the run is recorded, and a failure is reported then.
-            let _ = trace::write(&run, trial);
+            if let Call::Agent(trial) | Call::Judge(trial) = *call {
+                // It is written again when the run is recorded, and a failure is reported then.
+                let _ = trace::write(&run, trial);
+            }
             let follow_ups = run.open_calls().into_iter().filter(|job| issued.insert(job.key));
             Ok(follow_ups.collect::<Vec<Job<Call>>>())
         };
@@ -126,16 +128,10 @@ impl Calls<'_> {
     async fn work(&self, at: usize) -> Option<Answer> {
         let trial = self.plan.trials[at];
         let (eval, has_skill) = (&self.plan.evals[trial.eval], trial.arm != Arm::WithoutSkill);
-        let layers = self.snapshot.layers(trial.eval, has_skill);
-        let (scratch, to_lay) = (self.yard.scratch(), layers.clone());
-        let laid = off_thread(move || {
-            let scratch = scratch?;
-            to_lay.lay(&scratch.path().join(COPY)).map(|()| scratch)
-        });
-        let scratch = match laid.await.context("cannot copy the project (check the room in TMPDIR)")
-        {
-            Ok(scratch) => scratch,
+        let (scratch, layers) = match self.lay(trial).await {
+            Ok(laid) => laid,
             Err(error) => {
+                let error = error.context("cannot copy the project (check the room in TMPDIR)");
                 let work = Work { attempt: stop(&error), steps: Vec::new() };
                 return Some(Answer::Agent { trial: at, work, changes: Vec::new(), held: None });
             }
@@ -162,6 +158,28 @@ impl Calls<'_> {
         Some(Answer::Agent { trial: at, work, changes, held })
     }
 
+    /// Makes the trial's copy.
+    async fn lay(&self, Trial { eval, arm, .. }: Trial) -> Result<(Scratch, Layers)> {
+        let mut layers = self.snapshot.layers(eval, arm != Arm::WithoutSkill);
+        if let (Arm::Draft(round), Some(draft)) = (arm, self.run.borrow().draft_of(arm)) {
+            layers.above.push(self.snapshot.draft(round, self.plan.subject(), &draft.files())?);
+        }
+        let scratch = self.yard.scratch()?;
+        off_thread(move || layers.lay(&scratch.path().join(COPY)).map(|()| (scratch, layers))).await
+    }
+
+    async fn write(&self, round: usize) -> Option<Answer> {
+        let prompt = self.run.borrow().writer_prompt(round);
+        let request = Request { system: learning::SYSTEM, prompt: &prompt };
+        let attempt = match &self.stage.crew.writer {
+            Some(writer) => writer.call(request, self.stage.timeout, self.interrupt).await?,
+            None => stop(&anyhow!("the run has no writer")),
+        };
+        let read = |reply: &str| self.run.borrow().read_draft(round, reply);
+        let (attempt, draft, unusable) = vetted(attempt, "the writer's reply", read);
+        Some(Answer::Writer { round, attempt, draft, unusable })
+    }
+
     async fn judge(&self, trial: usize) -> Option<Answer> {
         let answer = |attempt, verdict, unusable, prunes| {
             Some(Answer::Judge { trial, attempt, verdict, unusable, prunes })
@@ -173,7 +191,10 @@ impl Calls<'_> {
         let (prompt, prunes) = {
             let (run, briefing) = (self.run.borrow(), self.plan.briefing(eval));
             let effort = &run.courses[trial].effort;
-            let blind = self.plan.skill_of(eval).map(|skill| Blind::new(skill, eval, &[&briefing]));
+            let drafted =
+                run.draft_of(self.plan.trials[trial].arm).into_iter().flat_map(Draft::files);
+            let told: Vec<&str> = drafted.map(|(_, text)| text).chain([&*briefing]).collect();
+            let blind = self.plan.skill_of(eval).map(|skill| Blind::new(skill, eval, &told));
             let blinded = blind.map(|blind| blind.effort(effort));
             judge::prompt(eval, blinded.as_ref().unwrap_or(effort), &run.trace_file(trial))
         };
@@ -189,7 +210,7 @@ impl Calls<'_> {
     async fn check(&self, trial: usize) -> Option<Result<()>> {
         let Some(held) = self.run.borrow().courses[trial].held.clone() else { return Some(Ok(())) };
         let Some(scratch) = Scratch::held(&held) else {
-            return Some(Err(anyhow::anyhow!("a trial's copy vanished before it was checked")));
+            return Some(Err(anyhow!("a trial's copy vanished before it was checked")));
         };
         let (eval, folder, mut findings) =
             (self.plan.trials[trial].eval, held.join(COPY), Vec::new());

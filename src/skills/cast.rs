@@ -1,12 +1,15 @@
-//! Who takes part in a run: the agent that works, and the judge that grades it.
+//! Who takes part in a run: the agent that works, the judge that grades, and the writer that drafts.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use futures_util::future::OptionFuture;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::runner::{Agent, Caller, Candidate, Cli};
+use super::copy::scripts;
+use super::files::inner_path;
+use crate::runner::{Agent, Attempt, Caller, Candidate, Cli, Interrupt, Server};
 
 /// The vendor and model of a command for which none was named.
 const UNNAMED: &str = "command";
@@ -23,27 +26,30 @@ const VENDORS: [(&str, &[&str]); 4] = [
 pub struct Cast {
     pub agent: Candidate,
     pub judge: Candidate,
+    /// For a run that may revise or crystallize.
+    pub writer: Option<Candidate>,
 }
 
 impl Cast {
-    pub fn new(agent: Candidate, judge: Candidate) -> Result<Self> {
+    pub fn new(agent: Candidate, judge: Candidate, writer: Option<Candidate>) -> Result<Self> {
         ensure!(
             agent.model == UNNAMED || essence(&agent.model) != essence(&judge.model),
             "the judge, {}, is the agent's own model, and would favour its own work; name another \
              with --judge",
             judge.model
         );
-        Ok(Self { agent, judge })
+        Ok(Self { agent, judge, writer })
     }
 
     /// Spends nothing. `state` is our private state folder.
     pub async fn prepare(&self, state: &Path) -> Result<Crew> {
         let (agent, judge) =
             tokio::join!(Agent::prepare(&self.agent, state), Caller::prepare(&self.judge, state));
-        Ok(Crew {
-            agent: agent.context("the agent cannot be called")?,
-            judge: judge.context("the judge cannot be called")?,
-        })
+        let agent = agent.context("the agent cannot be called")?;
+        let judge = judge.context("the judge cannot be called")?;
+        let writer = OptionFuture::from(self.writer.as_ref().map(|it| Caller::prepare(it, state)));
+        let writer = writer.await.transpose().context("the writer cannot be called")?;
+        Ok(Crew { agent, judge, writer })
     }
 }
 
@@ -51,9 +57,19 @@ impl Cast {
 pub struct Crew {
     pub agent: Agent,
     pub judge: Caller,
+    pub writer: Option<Caller>,
 }
 
 impl Crew {
+    /// The small calls that some logins need first, one after another.
+    pub async fn warm_up(&self, interrupt: &Interrupt) -> Vec<Attempt> {
+        let mut attempts = Vec::from_iter(self.agent.warm_up(interrupt).await);
+        for caller in [&self.judge].into_iter().chain(&self.writer) {
+            attempts.extend(caller.warm_up(interrupt).await);
+        }
+        attempts
+    }
+
     pub fn default_jobs(&self) -> usize {
         self.agent.default_jobs().min(self.judge.default_jobs())
     }
@@ -86,6 +102,19 @@ pub fn candidate(
         }
     };
     Candidate::choose(vendor, model, effort, cli, command)
+}
+
+/// An agent's `command` runs in a copy of the project. Its script is the user's, but any other
+/// path that it gives from `folder` means the copy's file, and must not lead to the original.
+pub fn into_the_copy(agent: &mut Candidate, command: &str, folder: &Path) {
+    let Server::Command(words) = &mut agent.server else { return };
+    let scripts = scripts::named(command, folder);
+    for (word, typed) in words.iter_mut().zip(shlex::split(command).unwrap_or_default()).skip(1) {
+        let path = typed.split_once('=').map_or(&*typed, |(_, value)| value);
+        if inner_path(path).is_ok_and(|path| !scripts.contains(&path)) {
+            *word = typed;
+        }
+    }
 }
 
 /// "anthropic:claude-opus-5-5:high", or `None` for a command that stands for no model.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::cast::Cast;
 use super::copy::Change;
 use super::judge::{Finding, Verdict};
+use super::learning::Draft;
 use crate::runner::{Attempt, Provenance, Work};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +39,8 @@ pub enum Event {
     RetryFailed,
     /// The results are in the project's files.
     Recorded,
+    /// The revision that was kept is the skill now.
+    Applied,
 }
 
 /// One attempt at one call.
@@ -60,13 +63,20 @@ pub enum Answer {
         /// How many results were pruned from its prompt.
         prunes: usize,
     },
+    Writer {
+        /// Counted from 1.
+        round: usize,
+        attempt: Attempt,
+        draft: Option<Draft>,
+        unusable: Option<String>,
+    },
 }
 
 impl AsRef<Attempt> for Answer {
     fn as_ref(&self) -> &Attempt {
         match self {
             Self::Agent { work, .. } => &work.attempt,
-            Self::Judge { attempt, .. } => attempt,
+            Self::Judge { attempt, .. } | Self::Writer { attempt, .. } => attempt,
         }
     }
 }

@@ -30,6 +30,18 @@ impl Phrases {
         !self.0.is_empty() && !self.spans(text).is_empty()
     }
 
+    /// `text` with `mark` in place of each quotation.
+    pub fn strike(&self, text: &str, mark: &str) -> String {
+        let (mut struck, mut kept_from) = (String::new(), 0);
+        for span in self.spans(text) {
+            if span.start >= kept_from {
+                struck.extend([&text[kept_from..span.start], mark]);
+            }
+            kept_from = kept_from.max(span.end);
+        }
+        struck + &text[kept_from..]
+    }
+
     /// In order of their start. They may overlap.
     fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let (words, places) = words(text);

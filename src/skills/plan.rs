@@ -13,15 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::cast::Cast;
 use super::copy::{Installed, Survey};
 use super::files::{Eval, Project};
+use super::order::{Order, Purpose, Settings};
 use crate::runner::CALL_LIMIT;
-
-/// What the trials are for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Purpose {
-    Gate,
-    Compare,
-}
 
 /// One version of the skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +22,8 @@ pub enum Purpose {
 pub enum Arm {
     WithSkill,
     WithoutSkill,
+    /// As the writer drafted it in this round.
+    Draft(usize),
 }
 
 impl fmt::Display for Arm {
@@ -36,6 +31,7 @@ impl fmt::Display for Arm {
         match self {
             Self::WithSkill => f.write_str("with_skill"),
             Self::WithoutSkill => f.write_str("without_skill"),
+            Self::Draft(round) => write!(f, "draft_{round}"),
         }
     }
 }
@@ -48,15 +44,6 @@ pub struct Trial {
     pub arm: Arm,
     /// Counted from 1.
     pub number: usize,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Settings {
-    pub seed: u64,
-    /// `None` leaves it to the CLIs' defaults.
-    pub jobs: Option<usize>,
-    pub timeout_seconds: u64,
-    pub junit: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,33 +64,21 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(
-        project: &Project,
-        survey: &Survey,
-        purpose: Purpose,
-        evals: Vec<Eval>,
-        cast: Cast,
-        settings: Settings,
-    ) -> Result<Self> {
-        for Eval { id, trials, required_passes, skill, .. } in &evals {
+    pub fn new(project: &Project, survey: &Survey, order: Order) -> Result<Self> {
+        let Order { purpose, evals, cast, settings, .. } = order;
+        for Eval { id, trials, required_passes, .. } in &evals {
             let required = required_passes.unwrap_or_default();
             ensure!(
                 required <= *trials,
                 "the eval {id} needs {required} passes, so it cannot pass in {trials}; give --trials \
                  {required} or more"
             );
-            ensure!(
-                skill.is_some() || purpose == Purpose::Gate,
-                r#"the eval {id} belongs to no skill; list it in a skill's "evals" in {}"#,
-                project.file.display()
-            );
         }
-        let arms = match purpose {
-            Purpose::Gate => vec![Arm::WithSkill],
-            Purpose::Compare => vec![Arm::WithSkill, Arm::WithoutSkill],
-        };
+        let baseline = (purpose == Purpose::Compare).then_some(Arm::WithoutSkill);
+        let drafts = (1..=purpose.rounds()).map(Arm::Draft);
+        let arms: Vec<Arm> = [Arm::WithSkill].into_iter().chain(baseline).chain(drafts).collect();
         let each_arm = evals.iter().fold(0, |sum, eval| eval.trials.saturating_add(sum));
-        let calls = each_arm.saturating_mul(2 * arms.len());
+        let calls = each_arm.saturating_mul(2 * arms.len()).saturating_add(purpose.rounds());
         ensure!(
             calls <= CALL_LIMIT,
             "this run would make {calls} calls, and the limit is 2,000; lower --trials"
@@ -133,9 +108,19 @@ impl Plan {
         self.skills.iter().find(|it| Some(&it.skill.name) == eval.skill.as_ref())
     }
 
+    /// The one skill of a run that revises or crystallizes.
+    pub fn subject(&self) -> &Installed {
+        &self.skills[0]
+    }
+
+    /// The project as it is now.
+    pub fn project(&self) -> Result<Project> {
+        Project::at(self.root.clone(), self.file.clone())
+    }
+
     /// The most calls that it can take, retries aside.
     pub fn most_calls(&self) -> usize {
-        2 * self.trials.len()
+        2 * self.trials.len() + self.purpose.rounds()
     }
 
     /// What the agent is told. The arms differ only in the [briefing](Self::briefing).
@@ -158,20 +143,15 @@ impl Plan {
     /// What comes with the skill.
     pub fn briefing(&self, eval: &Eval) -> String {
         let Some(Installed { folder, .. }) = self.skill_of(eval) else { return String::new() };
-        format!("\nFirst read the skill in {}/SKILL.md, and follow it.\n", folder.display())
+        let (folder, rules) = (folder.display(), eval.rules.briefing());
+        format!("\nFirst read the skill in {folder}/SKILL.md, and follow it.\n{rules}")
     }
 
     /// Whether it asks the same work of the same agent, on the same files.
     pub fn is_like(&self, other: &Self) -> bool {
-        let work = |plan: &Self| {
-            serde_json::json!([
-                plan.file,
-                plan.purpose,
-                plan.cast.agent,
-                plan.evals,
-                plan.fingerprint
-            ])
-        };
-        work(self) == work(other)
+        let work = |plan: &Self| serde_json::to_value((&plan.purpose, &plan.evals)).ok();
+        (&self.file, &self.fingerprint) == (&other.file, &other.fingerprint)
+            && self.cast.agent == other.cast.agent
+            && work(self) == work(other)
     }
 }

@@ -1,55 +1,92 @@
 //! Putting a finished run's results into the project's files. Doing it twice is doing it once.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use chrono::{SecondsFormat, Utc};
 use serde_json::{Value, json};
 
 use super::comparison::{Comparison, Shift};
 use super::copy::Snapshot;
 use super::event::Event;
-use super::files::{self, ComparisonRow, Delta, Document, Project};
-use super::plan::{Arm, Plan, Purpose};
+use super::files::{self, ComparisonRow, Delta, Document, Project, TELEMETRY};
+use super::learning::{kept_pattern, pattern, revision};
+use super::order::Purpose;
+use super::plan::{Arm, Plan};
 use super::run::{OpenRun, Run};
 use super::tally::{Grade, Tally};
+use super::telemetry::Cycle;
 use super::trace;
+use crate::text;
 
 /// Fails before anything is paid for, if the results could not be kept.
 pub fn ensure_possible(project: &Project, plan: &Plan) -> Result<()> {
-    for list in ["scores", "comparisons"] {
-        let entries = project.document.entries(list);
-        entries.with_context(|| format!("cannot use {}", project.file.display()))?;
+    let telemetry = plan.root.join(TELEMETRY);
+    for (file, document, lists) in [
+        (&plan.file, &project.document, &["scores", "comparisons", "patterns"][..]),
+        (&telemetry, &Document::read(&telemetry)?, &["cycles"]),
+    ] {
+        let read = lists.iter().try_for_each(|list| document.entries(list).map(drop));
+        read.with_context(|| format!("cannot use {}", file.display()))?;
+        files::ensure_writable(file)?;
     }
-    [&plan.file]
-        .into_iter()
-        .chain(&plan.settings.junit)
-        .try_for_each(|it| files::ensure_writable(it))
+    if let Some(junit) = &plan.settings.junit {
+        files::ensure_writable(junit)?;
+        let is_report = |text: String| text.trim().is_empty() || text.contains("<testsuite");
+        ensure!(
+            !junit.exists() || text::read(junit, u64::MAX).is_ok_and(is_report),
+            "{} is not a JUnit report, and is left as it is; give --junit another file",
+            junit.display()
+        );
+    }
+    match plan.purpose {
+        Purpose::Gate { .. } | Purpose::Compare => Ok(()),
+        Purpose::Improve { .. } => revision::ensure_possible(plan),
+        Purpose::Crystallize(_) => pattern::ensure_possible(plan),
+    }
 }
 
 pub fn record(run: &mut OpenRun) -> Result<()> {
-    (0..run.plan.trials.len()).try_for_each(|trial| trace::write(run, trial))?;
-    let now = Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true);
-    Document::edit(&run.plan.file, |document| {
-        add_scores(document, run, Arm::WithSkill, &now)?;
-        match run.plan.purpose {
-            Purpose::Gate => Ok(()),
-            Purpose::Compare => {
-                let rows = comparisons(run, &now).into_iter().map(|row| json!(row)).collect();
-                document.upsert("comparisons", &["run_id", "eval_id"], rows)
-            }
+    let (now, plan) = (now(), &run.plan);
+    (0..plan.trials.len()).filter(|&at| run.is_due(at)).try_for_each(|at| trace::write(run, at))?;
+    match plan.purpose {
+        Purpose::Gate { .. } | Purpose::Compare => {}
+        Purpose::Improve { .. } => revision::propose(run, &now)?,
+        Purpose::Crystallize(_) => pattern::put_in_place(run)?,
+    }
+    let pattern = kept_pattern(run, &now);
+    Document::edit(&plan.file, |document| {
+        add_scores(document, run, run.standing_arm(), &now)?;
+        if plan.purpose == Purpose::Compare {
+            let rows = comparisons(run, &now).into_iter().map(|row| json!(row)).collect();
+            document.upsert("comparisons", &["run_id", "eval_id"], rows)?;
         }
+        pattern.iter().try_for_each(|row| document.upsert("patterns", &["path"], vec![json!(row)]))
     })?;
+    Document::edit(&plan.root.join(TELEMETRY), |document| {
+        document.upsert("cycles", &["run_id"], vec![json!(Cycle::of(run, &now))])
+    })?;
+    if let (Purpose::Crystallize(request), Some(pattern)) = (&plan.purpose, &pattern) {
+        request.finish.carry_out(&plan.project()?, &plan.subject().skill, pattern)?;
+    }
     run.note(Event::Recorded)?;
     Snapshot::of(&run.folder).remove();
     Ok(())
 }
 
+pub(super) fn now() -> String {
+    Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true)
+}
+
 /// One row for each trial of `arm`, which is the skill as the project has it, and each eval's tally.
-fn add_scores(document: &mut Document, run: &Run, arm: Arm, now: &str) -> Result<()> {
+pub(super) fn add_scores(document: &mut Document, run: &Run, arm: Arm, now: &str) -> Result<()> {
     let tallies = run.tallies(arm);
-    if document.is_empty() {
-        document.set("schema_version", json!(2));
+    // No trial is made when the writer fails to draft a pattern.
+    if !tallies.iter().all(Tally::is_settled) {
+        return Ok(());
     }
-    document.set("last_updated", json!(now));
+    if document.is_empty() {
+        document.set("schema_version", json!(2))?;
+    }
+    document.set("last_updated", json!(now))?;
     document.amend("evals", |entry| {
         let tally =
             tallies.iter().find(|tally| files::id_of(entry).as_ref() == Some(&tally.eval.id));

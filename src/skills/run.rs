@@ -9,16 +9,20 @@ use anyhow::{Context, Result, ensure};
 use super::cast::Cast;
 use super::event::{Answer, Event};
 use super::judge::{Finding, Verdict};
-use super::plan::{Plan, Settings};
+use super::learning::Draft;
+use super::order::{Purpose, Settings};
+use super::plan::{Arm, Plan};
+use super::trace;
 use super::transcript::Effort;
 use crate::journal::{Journal, Stored};
 use crate::runner::{Job, Outcome, Provenance, Spend, Standing, Work, excuse};
 
-/// One call, for the trial at this position.
+/// One call: for the trial at this position, or for the draft of this round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     Agent(usize),
     Judge(usize),
+    Writer(usize),
 }
 
 /// How far one trial has come.
@@ -38,6 +42,7 @@ pub(super) struct Course {
 pub struct Costs {
     pub agent: Spend,
     pub judge: Spend,
+    pub writer: Spend,
     pub all: Spend,
 }
 
@@ -53,6 +58,9 @@ pub struct Run {
     /// Why calls last ended early, unless they have gone on since.
     pub stopped: Option<String>,
     pub is_recorded: bool,
+    pub is_applied: bool,
+    /// One for each round.
+    pub(super) drafts: Vec<Standing<Option<Draft>>>,
     /// One for each of the plan's trials.
     pub(super) courses: Vec<Course>,
 }
@@ -68,11 +76,13 @@ impl Run {
             folder: folder.to_owned(),
             cast: plan.cast.clone(),
             courses: iter::repeat_with(Course::default).take(plan.trials.len()).collect(),
+            drafts: iter::repeat_with(Standing::default).take(plan.purpose.rounds()).collect(),
             plan,
             served_by: None,
             costs: Costs::default(),
             stopped: None,
             is_recorded: false,
+            is_applied: false,
         };
         events.into_iter().for_each(|event| _ = run.apply(event));
         run
@@ -97,6 +107,7 @@ impl Run {
                 self.is_recorded = false;
             }
             Event::Recorded => self.is_recorded = true,
+            Event::Applied => self.is_applied = true,
         }
         Some(())
     }
@@ -116,7 +127,10 @@ impl Run {
                 course.held = held;
                 course.agent.take(attempt.outcome, drop);
                 if course.agent.failure().is_some() {
-                    let calls = self.courses.iter_mut().map(|course| &mut course.agent);
+                    let due: Vec<bool> =
+                        (0..self.courses.len()).map(|at| self.is_due(at)).collect();
+                    let courses = self.courses.iter_mut().zip(due);
+                    let calls = courses.filter_map(|(it, is_due)| is_due.then_some(&mut it.agent));
                     self.stopped = excuse(calls).or(self.stopped.take());
                 }
             }
@@ -125,6 +139,10 @@ impl Run {
                 let course = self.courses.get_mut(trial)?;
                 course.judge.take(attempt.outcome, |_| verdict);
                 course.prunes = prunes;
+            }
+            Answer::Writer { round, attempt, draft, .. } => {
+                self.costs.writer.add(&attempt);
+                self.drafts.get_mut(round.checked_sub(1)?)?.take(attempt.outcome, |_| draft);
             }
         }
         Some(())
@@ -135,12 +153,40 @@ impl Run {
         let courses = || self.courses.iter().enumerate();
         let worked = courses().filter(|(_, course)| course.agent.reply().is_some());
         let judges = worked.filter_map(|(at, course)| course.judge.job(Call::Judge(at)));
-        judges.chain(courses().filter_map(|(at, it)| it.agent.job(Call::Agent(at)))).collect()
+        let due = courses().filter(|&(at, _)| self.is_due(at));
+        let agents = due.filter_map(|(at, course)| course.agent.job(Call::Agent(at)));
+        let writer = self
+            .rounds()
+            .pop()
+            .and_then(|it| self.drafts[it.number - 1].job(Call::Writer(it.number)));
+        judges.chain(writer).chain(agents).collect()
+    }
+
+    /// Whether the trial at this position has what it needs. A pattern's two arms start together.
+    pub(super) fn is_due(&self, trial: usize) -> bool {
+        match (self.plan.trials[trial].arm, &self.plan.purpose) {
+            (arm @ Arm::Draft(_), _) => self.draft_of(arm).is_some(),
+            (_, Purpose::Crystallize(_)) => self.draft_of(Arm::Draft(1)).is_some(),
+            _ => true,
+        }
+    }
+
+    pub fn draft_of(&self, arm: Arm) -> Option<&Draft> {
+        let Arm::Draft(round) = arm else { return None };
+        self.drafts.get(round.checked_sub(1)?)?.reply()?.as_ref()
     }
 
     pub fn finished_calls(&self) -> usize {
-        let settled = |course: &Course| [course.agent.job(()), course.judge.job(())];
-        self.courses.iter().flat_map(settled).filter(Option::is_none).count()
+        let of_trials = self.courses.iter().flat_map(|it| [it.agent.job(()), it.judge.job(())]);
+        of_trials
+            .chain(self.drafts.iter().map(|draft| draft.job(())))
+            .filter(Option::is_none)
+            .count()
+    }
+
+    /// Whether any trial is unjudged, in a run whose course did not turn on that.
+    pub fn can_retry(&self) -> bool {
+        self.drafts.is_empty() && self.courses.iter().any(|course| course.judge.failure().is_some())
     }
 
     pub fn has_verdict(&self) -> bool {
@@ -153,7 +199,7 @@ impl Run {
     }
 
     pub fn trace_file(&self, trial: usize) -> PathBuf {
-        self.folder.join("traces").join(format!("{}.json", self.trace_id(trial)))
+        trace::file(&self.folder, &self.trace_id(trial))
     }
 }
 
@@ -190,8 +236,7 @@ impl OpenRun {
 
     /// Opens the judge's calls that failed twice again.
     pub fn retry_failed(&mut self) -> Result<()> {
-        let is_unjudged = |course: &Course| course.judge.failure().is_some();
-        ensure!(self.courses.iter().any(is_unjudged), "no trial of run {} is unjudged", self.id);
+        ensure!(self.can_retry(), "run {} has no unjudged trial that can be judged now", self.id);
         self.note(Event::RetryFailed)
     }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::copy::{Snapshot, Survey};
 use super::plan::Plan;
 use super::run::{OpenRun, Run};
+use super::trace;
 use crate::journal::{self, Journal, Shelf};
 use crate::runner::{Candidate, Spend};
 
@@ -22,6 +23,11 @@ impl Runs {
     }
 
     /// Newest first. One that cannot be read is passed over.
+    pub fn all(&self) -> impl Iterator<Item = Run> {
+        self.0.runs().into_iter().filter_map(|folder| Run::read(&folder).ok())
+    }
+
+    /// Likewise.
     pub fn unfinished(&self) -> impl Iterator<Item = Run> {
         let folders = self.0.runs().into_iter().filter(|folder| Snapshot::of(folder).exists());
         folders.filter_map(|folder| Run::read(&folder).ok()).filter(|run| !run.is_recorded)
@@ -37,6 +43,17 @@ impl Runs {
         }
     }
 
+    /// Where the project's status page goes, unless the user names a place.
+    pub fn status_page(&self) -> Result<PathBuf> {
+        self.0.file("status.html")
+    }
+
+    /// A trace's id is its run's, and then its number.
+    pub fn trace_file(&self, id: &str) -> Option<PathBuf> {
+        let run = self.0.find(id.rsplit_once('-')?.0)?;
+        Some(trace::file(&run, id)).filter(|file| file.is_file())
+    }
+
     /// The unfinished run that has paid for some of the calls of `plan`.
     pub fn like(&self, plan: &Plan) -> Option<Run> {
         let has_its_judge = |run: &Run| run.cast.judge == plan.cast.judge || !run.has_verdict();
@@ -45,7 +62,7 @@ impl Runs {
 
     /// The tokens that the agent and the judge took for a trial, in the newest run, if it had this agent.
     pub fn last_tokens(&self, agent: &Candidate) -> Option<f64> {
-        let run = Run::read(self.0.runs().first()?).ok().filter(|run| run.cast.agent == *agent)?;
+        let run = self.all().next().filter(|run| run.cast.agent == *agent)?;
         let worked = run.courses.iter().filter(|course| course.agent.reply().is_some()).count();
         let Spend { tokens_in, tokens_out, .. } = run.costs.all;
         Some((tokens_in.known? + tokens_out.known?) / worked as f64).filter(|_| worked > 0)

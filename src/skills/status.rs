@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::files::{ComparisonRow, Dimension, Eval, Figures, Project, ScoreRow, Skill};
+use super::files::{ComparisonRow, Dimension, Eval, Figures, PatternRow, Project, ScoreRow, Skill};
 use crate::stats::{mean, tidy};
 
 /// How many runs a trend looks back on.
@@ -25,6 +25,7 @@ pub struct SkillStatus {
     pub name: Option<String>,
     pub path: Option<PathBuf>,
     pub evals: Vec<EvalStatus>,
+    pub patterns: Vec<PatternRow>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +49,8 @@ pub struct EvalStatus {
 pub struct Outing {
     pub run_id: Option<String>,
     pub timestamp: Option<String>,
+    #[serde(skip)]
+    pub arm: Option<String>,
     pub model: Option<String>,
     pub score: Option<f64>,
     pub pass_count: usize,
@@ -83,13 +86,26 @@ impl Status {
             let evals = ids.into_iter().map(status).collect();
             let (name, path) =
                 skill.map(|Skill { name, path, .. }| (name.clone(), path.clone())).unzip();
-            skills.push(SkillStatus { name, path, evals });
+            let patterns =
+                skill.map(|skill| project.patterns(skill)).transpose()?.unwrap_or_default();
+            skills.push(SkillStatus { name, path, evals, patterns });
         }
         Ok(Self { skills, problems })
     }
 }
 
+impl SkillStatus {
+    pub fn comparisons(&self) -> impl Iterator<Item = &ComparisonRow> {
+        self.evals.iter().flat_map(|eval| &eval.comparison)
+    }
+}
+
 impl EvalStatus {
+    /// Of the latest run.
+    pub fn score(&self) -> Option<f64> {
+        self.latest.as_ref()?.score
+    }
+
     fn new(id: &str, eval: Option<Eval>, rows: &[&ScoreRow]) -> Self {
         let is_together = |a: &&ScoreRow, b: &&ScoreRow| {
             a.run_id.is_some() && (&a.run_id, &a.arm) == (&b.run_id, &b.arm)
@@ -118,12 +134,17 @@ impl EvalStatus {
 }
 
 impl Outing {
+    pub fn day(&self) -> Option<&str> {
+        self.timestamp.as_deref()?.get(..10)
+    }
+
     fn new(rows: &[&ScoreRow], required_passes: Option<usize>) -> Self {
         let scores: Vec<Figures> = rows.iter().map(|row| row.scores()).collect();
         let pass_count = rows.iter().filter(|row| row.passed).count();
         Self {
             run_id: rows[0].run_id.clone(),
             timestamp: rows[0].timestamp.clone(),
+            arm: rows[0].arm.clone(),
             model: rows[0].model_used.clone(),
             score: mean(rows.iter().filter_map(|row| row.weighted_total)),
             pass_count,

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::files::{Assertion, Dimension, Eval, Figures, Side};
 use super::judge::Finding;
+use super::order::Purpose;
 use super::plan::{Arm, Trial};
 use super::run::Run;
 use super::transcript::Effort;
@@ -68,6 +69,10 @@ impl Tally<'_> {
         self.passes() >= self.eval.required_passes.unwrap_or(self.grades.len()).max(1)
     }
 
+    pub fn is_settled(&self) -> bool {
+        self.grades.iter().all(|grade| grade.fate != Fate::Open)
+    }
+
     /// The mean of the trials that have one.
     pub fn score(&self) -> Option<f64> {
         mean(self.grades.iter().filter_map(|grade| grade.total))
@@ -103,6 +108,20 @@ impl Run {
     pub fn has_passed(&self) -> bool {
         let tallies = self.tallies(Arm::WithSkill);
         !tallies.is_empty() && tallies.iter().all(Tally::has_passed)
+    }
+
+    /// Whether it did what it was for. A comparison does, whichever way it comes out.
+    pub fn has_succeeded(&self) -> bool {
+        let is_mended =
+            |tally: &Tally| tally.has_passed() || !self.plan.purpose.is_about(tally.eval);
+        match self.plan.purpose {
+            Purpose::Gate { .. } => self.has_passed(),
+            Purpose::Compare => true,
+            Purpose::Improve { .. } => {
+                self.kept().is_some() || self.tallies(Arm::WithSkill).iter().all(is_mended)
+            }
+            Purpose::Crystallize(_) => self.kept().is_some(),
+        }
     }
 
     /// One for each eval, in the plan's order.

@@ -1,5 +1,7 @@
 //! A trial's trace: all that the agent did, whole, in a file beside the run's journal.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
@@ -9,7 +11,12 @@ use super::tally::Grade;
 use crate::runner::Step;
 use crate::text::{self, count};
 
-pub fn write(run: &Run, trial: usize) -> Result<()> {
+/// Where the run in this folder keeps the trace `id`.
+pub(super) fn file(run: &Path, id: &str) -> PathBuf {
+    run.join("traces").join(format!("{id}.json"))
+}
+
+pub(super) fn write(run: &Run, trial: usize) -> Result<()> {
     let grade = run.grade(trial);
     let (eval, effort) = (&run.plan.evals[grade.trial.eval], grade.effort);
     let trace = json!({

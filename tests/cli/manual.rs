@@ -103,7 +103,7 @@ fn every_link_in_the_manual_leads_somewhere() {
                 .unwrap_or_else(|_| panic!("{page:?}: {}", &found[0]));
             let target = String::from_utf8_lossy(&target);
             let mut anchors =
-                target.lines().filter(|line| line.starts_with('#')).map(evals::cases::slug);
+                target.lines().filter(|line| line.starts_with('#')).map(evals::text::slug);
             assert!(
                 found.get(2).is_none_or(|anchor| anchors.any(|it| it == anchor.as_str())),
                 "{page:?}: {}",

@@ -1,7 +1,7 @@
 //! Writing a case, and naming its file.
 
 use super::*;
-use crate::cases::slug;
+use crate::text::slug;
 
 #[test]
 fn a_case_in_our_own_shape_is_written_back_byte_for_byte() {

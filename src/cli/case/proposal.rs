@@ -65,7 +65,7 @@ impl<'a> Proposal<'a> {
     }
 
     pub fn name(&mut self, topic: &str) -> Result<()> {
-        let (kind, slug) = (self.case.kind, cases::slug(topic.trim_end_matches(".md")));
+        let (kind, slug) = (self.case.kind, text::slug(topic.trim_end_matches(".md")));
         let slug = slug.strip_prefix(&format!("{kind}-")).unwrap_or(&slug);
         ensure!(
             !slug.is_empty(),

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cli::args::at_least_one;
 use crate::runner::{Candidate, Cli, TIMEOUT_SECONDS};
-use crate::skills::Settings;
-use crate::skills::cast::{Cast, candidate};
-use crate::skills::files::Project;
+use crate::skills::cast::{Cast, candidate, into_the_copy};
+use crate::skills::files::{Eval, Project};
+use crate::skills::{Order, Purpose, Settings};
 
 const MODEL: &str = "VENDOR:MODEL:EFFORT";
 
@@ -37,7 +37,7 @@ pub struct TrialArgs {
 
     /// Raise every eval's threshold to this. It lowers none
     #[arg(long, value_name = "SCORE", value_parser = score)]
-    pub threshold: Option<f64>,
+    threshold: Option<f64>,
 
     /// The most calls at once [default: 20, or fewer to stay under 4 GB]
     #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
@@ -53,7 +53,7 @@ pub struct TrialArgs {
 
     /// Accept the bill, and nothing else
     #[arg(long, short)]
-    pub yes: bool,
+    yes: bool,
 
     /// Start afresh, although an earlier run has done some or all of this
     #[arg(long)]
@@ -75,19 +75,30 @@ pub struct TrialArgs {
 }
 
 impl TrialArgs {
-    pub fn cast(&self, project: &Project) -> Result<Cast> {
+    pub fn order(
+        &self,
+        project: &Project,
+        purpose: Purpose,
+        mut evals: Vec<Eval>,
+        writer: &WriterArgs,
+    ) -> Result<Order> {
+        for eval in &mut evals {
+            eval.trials = self.trials.unwrap_or(eval.trials);
+            eval.raise_threshold(self.threshold);
+        }
         let agent = self.agent.candidate()?;
         let judge = self.judge.candidate()?.map_or_else(|| self.judge.by_default(project), Ok)?;
-        Cast::new(agent, judge)
-    }
-
-    pub fn settings(&self) -> Result<Settings> {
-        Ok(Settings {
+        let writes = purpose.rounds() > 0 || !purpose.sequels().is_empty();
+        let writer = writer.candidate()?.or_else(|| Some(agent.clone())).filter(|_| writes);
+        let settings = Settings {
             seed: self.seed.unwrap_or_else(|| rand::random::<u16>().into()),
             jobs: self.jobs,
             timeout_seconds: self.timeout,
             junit: self.junit.as_deref().map(std::path::absolute).transpose()?,
-        })
+            handoff: None,
+        };
+        let cast = Cast::new(agent, judge, writer)?;
+        Ok(Order { purpose, evals, cast, settings, yes: self.yes, again: self.again })
     }
 }
 
@@ -109,9 +120,13 @@ struct AgentArgs {
 
 impl AgentArgs {
     fn candidate(&self) -> Result<Candidate> {
-        chosen("agent", &self.agent, self.agent_cli, &self.agent_command)?.context(
+        let mut agent = chosen("agent", &self.agent, self.agent_cli, &self.agent_command)?.context(
             "name the agent, as in --agent anthropic:claude-sonnet-5-5:high, or give --agent-command",
-        )
+        )?;
+        if let Some(command) = &self.agent_command {
+            into_the_copy(&mut agent, command, &env::current_dir()?);
+        }
+        Ok(agent)
     }
 }
 
@@ -147,6 +162,28 @@ impl JudgeArgs {
         )?;
         candidate(Some(&named), self.judge_cli, None)
             .with_context(|| format!("cannot use {origin}, so name the judge with --judge"))
+    }
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "The writer")]
+pub struct WriterArgs {
+    /// The model that revises the skill, or draws its patterns [default: the agent's]
+    #[arg(long, value_name = MODEL, aliases = ["reviser", "crystallizer"])]
+    writer: Option<String>,
+
+    /// The CLI that serves it [default: the vendor's own]
+    #[arg(long, value_name = "CLI", requires = "writer", conflicts_with = "writer_command")]
+    writer_cli: Option<Cli>,
+
+    /// Any program instead: it reads the prompt on standard input and prints its draft
+    #[arg(long, value_name = "CMD", aliases = ["reviser-command", "crystallizer-command"])]
+    writer_command: Option<String>,
+}
+
+impl WriterArgs {
+    pub fn candidate(&self) -> Result<Option<Candidate>> {
+        chosen("writer", &self.writer, self.writer_cli, &self.writer_command)
     }
 }
 

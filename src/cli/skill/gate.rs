@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::TrialArgs;
-use super::sitting;
+use super::args::{TrialArgs, WriterArgs};
+use super::sitting::Sitting;
 use crate::cli::Exit;
-use crate::skills::Purpose;
+use crate::journal;
 use crate::skills::files::{Eval, Handoff, Project};
+use crate::skills::{Purpose, Sequel};
 
 /// Run a skill's evals, or one eval. Exits with 1 when one fails
 ///
@@ -39,6 +40,9 @@ struct Gate {
 
     #[command(flatten)]
     trials: TrialArgs,
+
+    #[command(flatten)]
+    writer: WriterArgs,
 }
 
 impl Run {
@@ -58,14 +62,22 @@ impl All {
 
 impl Gate {
     fn run(&self, project: &Project, mut evals: Vec<Eval>) -> Result<Exit> {
+        let mut sequels = Vec::new();
         for handoff in self.handoff.as_deref().map(Handoff::read).transpose()?.unwrap_or_default() {
             let mut eval = project.eval_for(&handoff)?;
             if let Some(at) = evals.iter().position(|chosen| chosen.id == eval.id) {
                 eval.raise_threshold(Some(evals.remove(at).threshold));
             }
+            if handoff.crystallize_on_success && eval.skill.is_some() {
+                let sequel = Sequel::new(project, &eval, self.trials.trials)?;
+                sequels.extend(sequel.filter(|sequel| !sequels.contains(sequel)));
+            }
             evals.push(eval);
         }
-        let secret = self.handoff.as_deref().map(std::path::absolute).transpose()?;
-        sitting::start(project, Purpose::Gate, evals, &self.trials, secret.as_slice())
+        let mut order =
+            self.trials.order(project, Purpose::Gate { sequels }, evals, &self.writer)?;
+        order.settings.handoff = self.handoff.as_deref().map(std::path::absolute).transpose()?;
+        let state = journal::state_folder()?;
+        Sitting { state: &state, json: self.trials.json, timeout: None }.start(project, order)
     }
 }

@@ -2,7 +2,9 @@
 
 mod args;
 mod compare;
+mod crystallize;
 mod gate;
+mod improve;
 mod resume;
 mod sitting;
 mod status;
@@ -18,6 +20,8 @@ pub enum Skill {
     Run(gate::Run),
     All(gate::All),
     Compare(compare::Compare),
+    Improve(improve::Improve),
+    Crystallize(crystallize::Crystallize),
     Status(status::Status),
     Resume(resume::Resume),
 }
@@ -28,6 +32,8 @@ impl Skill {
             Self::Run(command) => command.run(),
             Self::All(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Improve(command) => command.run(),
+            Self::Crystallize(command) => command.run(),
             Self::Status(command) => command.run(),
             Self::Resume(command) => command.run(),
         }

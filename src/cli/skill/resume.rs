@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::args::{JudgeArgs, ProjectArgs};
+use super::args::{JudgeArgs, ProjectArgs, WriterArgs};
 use super::sitting::Sitting;
 use crate::cli::args::at_least_one;
 use crate::cli::{Exit, sitting};
@@ -38,6 +38,9 @@ pub struct Resume {
 
     #[command(flatten)]
     judge: JudgeArgs,
+
+    #[command(flatten)]
+    writer: WriterArgs,
 }
 
 impl Resume {
@@ -56,7 +59,8 @@ impl Resume {
              without naming one",
             run.id
         );
-        let cast = Cast::new(run.cast.agent.clone(), judge)?;
+        let writer = self.writer.candidate()?.or(run.cast.writer.clone());
+        let cast = Cast::new(run.cast.agent.clone(), judge, writer)?;
         if self.retry_failed {
             run.retry_failed()?;
         }

@@ -1,58 +1,20 @@
 //! Taking a skill run from its bill, through its calls, to its report.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::args::TrialArgs;
 use crate::cli::exit::{Exit, Halt};
 use crate::cli::run::accept;
 use crate::cli::sitting::{ensure_finished, make_ready};
-use crate::journal;
 use crate::runner::Interrupt;
 use crate::skills::cast::{Cast, Crew};
-use crate::skills::files::{self, Eval, Project};
-use crate::skills::{self, OpenRun, Plan, Purpose, Run, Runs, Stage, Survey, record};
+use crate::skills::files::{self, Project, RuleBook};
+use crate::skills::learning::revision;
+use crate::skills::{self, OpenRun, Order, Plan, Purpose, Run, Runs, Stage, Survey, record};
 use crate::ui::skills::bill::Bill;
 use crate::ui::{self, Progress, terminal};
-
-/// Starts a run, or goes on with a like one. `secret` names more files that no agent may see.
-pub fn start(
-    project: &Project,
-    purpose: Purpose,
-    mut evals: Vec<Eval>,
-    args: &TrialArgs,
-    secret: &[PathBuf],
-) -> Result<Exit> {
-    for eval in &mut evals {
-        eval.trials = args.trials.unwrap_or(eval.trials);
-        eval.raise_threshold(args.threshold);
-    }
-    let (cast, settings, state) = (args.cast(project)?, args.settings()?, journal::state_folder()?);
-    let secret = [secret, settings.junit.as_slice(), std::slice::from_ref(&state)].concat();
-    let survey = Survey::new(project, &evals, &secret)?;
-    let plan = Plan::new(project, &survey, purpose, evals, cast, settings)?;
-    record::ensure_possible(project, &plan)?;
-
-    let crew = make_ready(plan.cast.prepare(&state))?;
-    let runs = Runs::new(&state, &project.root);
-    let like = runs.like(&plan).filter(|_| !args.again);
-    let like = like.map(|like| OpenRun::open(&like.folder)).transpose()?;
-    let bill =
-        Bill { plan: &plan, survey: &survey, crew: &crew, like: like.as_deref(), runs: &runs };
-    bill.rows().note();
-    accept(args.yes, !args.json && terminal::can_ask(), bill.calls())?;
-
-    let mut run = like.map_or_else(|| runs.start(&plan, &survey, args.again), Ok)?;
-    terminal::say(&format!("\nRun {}", run.id));
-    run.settle(plan.settings);
-    Sitting { state: &state, json: args.json, timeout: None }.go_on(
-        &mut run,
-        &plan.cast,
-        Some(crew),
-    )
-}
 
 pub struct Sitting<'a> {
     pub state: &'a Path,
@@ -62,23 +24,55 @@ pub struct Sitting<'a> {
 }
 
 impl Sitting<'_> {
+    /// Starts a run, or goes on with a like one.
+    pub fn start(&self, project: &Project, order: Order) -> Result<Exit> {
+        let cast = order.cast.clone();
+        let (mut run, crew) = self.bill(project, order)?;
+        self.go_on(&mut run, &cast, Some(crew))
+    }
+
+    /// Everything up to the first call. Nothing is spent here.
+    fn bill(&self, project: &Project, mut order: Order) -> Result<(OpenRun, Crew)> {
+        let (yes, again, rules) = (order.yes, order.again, RuleBook::read(&project.root)?);
+        for eval in order.evals.iter_mut().filter(|eval| eval.skill.is_some()) {
+            eval.rules = rules.matching(&project.listing_of(eval)?.skill, &eval.task)?;
+        }
+        let secret = [order.settings.secret(), vec![self.state.to_owned()]].concat();
+        let survey = Survey::new(project, &order.evals, &secret)?;
+        let plan = Plan::new(project, &survey, order)?;
+        record::ensure_possible(project, &plan)?;
+
+        let crew = make_ready(plan.cast.prepare(self.state))?;
+        let runs = Runs::new(self.state, &project.root);
+        let like = runs.like(&plan).filter(|_| !again);
+        let like = like.map(|like| OpenRun::open(&like.folder)).transpose()?;
+        let bill =
+            Bill { plan: &plan, survey: &survey, crew: &crew, like: like.as_deref(), runs: &runs };
+        bill.rows().add_all("Warning", rules.warning).note();
+        accept(yes, !self.json && terminal::can_ask(), bill.calls())?;
+
+        let mut run = like.map_or_else(|| runs.start(&plan, &survey, again), Ok)?;
+        terminal::say(&format!("\nRun {}", run.id));
+        run.settle(plan.settings);
+        Ok((run, crew))
+    }
+
     /// `crew` is for a run that has just prepared one for its bill.
     pub fn go_on(&self, run: &mut OpenRun, cast: &Cast, crew: Option<Crew>) -> Result<Exit> {
+        let (was_recorded, mut sequels) = (run.is_recorded, Vec::new());
         let finished = self.finish(run, cast, crew);
         // Also after a stop, so that an older report cannot pass for this run's.
         let junit = run.plan.settings.junit.as_deref();
         let reported = junit.map(|file| files::replace(file, &ui::skills::junit::report(run)));
-        if self.json {
-            terminal::out_json(&ui::skills::json::run(run))?;
-        } else if finished.is_ok() {
-            terminal::out(&ui::skills::run::report(run))?;
+        let finished = finished.and(reported.transpose()).map_err(|error| halt(run, &error));
+        let followed = finished.and_then(|_| match was_recorded {
+            true => Ok(()),
+            false => self.follow(run, &mut sequels),
+        });
+        if self.json || run.is_recorded {
+            self.report(run, &sequels)?;
         }
-        finished.and(reported.transpose()).map_err(|error| halt(run, &error))?;
-        ui::skills::run::next_steps(run).iter().for_each(|step| terminal::say(step));
-        Ok(match run.plan.purpose {
-            Purpose::Gate => Exit::yes_if(run.has_passed()),
-            Purpose::Compare => Exit::Done,
-        })
+        followed.map(|()| Exit::yes_if(run.has_succeeded()))
     }
 
     fn finish(&self, run: &mut OpenRun, cast: &Cast, crew: Option<Crew>) -> Result<()> {
@@ -96,12 +90,56 @@ impl Sitting<'_> {
         }
         if run.is_recorded { Ok(()) } else { record::record(run) }
     }
+
+    /// What was asked for should the run go well: applying its revision, or crystallizing its evals.
+    fn follow(&self, run: &mut OpenRun, sequels: &mut Vec<OpenRun>) -> Result<()> {
+        match run.plan.purpose.clone() {
+            Purpose::Improve { apply: true, .. } => {
+                revision::apply(run).map_err(|error| Halt(Exit::No, format!("{error:#}")).into())
+            }
+            Purpose::Gate { sequels: wanted } if run.has_passed() => {
+                for sequel in wanted {
+                    let billed = run.plan.project().and_then(|project| {
+                        self.bill(
+                            &project,
+                            sequel.order(run, &project, &Runs::new(self.state, &project.root))?,
+                        )
+                    });
+                    match billed {
+                        Ok((mut next, crew)) => {
+                            let finished = self.finish(&mut next, &run.cast, Some(crew));
+                            finished.map_err(|error| halt(&next, &error))?;
+                            sequels.push(next);
+                        }
+                        Err(error) if Exit::of(&error) == Exit::Interrupted => return Err(error),
+                        // The gate has been passed, whatever becomes of this.
+                        Err(error) => terminal::say(&format!("Nothing is crystallized: {error:#}")),
+                    }
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Prints a run, with those that followed from it, and what comes next.
+    pub fn report(&self, run: &Run, sequels: &[OpenRun]) -> Result<()> {
+        let sequels = sequels.iter().map(|sequel| &**sequel);
+        if self.json {
+            terminal::out_json(&ui::skills::json::run(run, sequels))?;
+        } else {
+            let reports = [run].into_iter().chain(sequels).map(ui::skills::run::report);
+            terminal::out(&Vec::from_iter(reports).join("\n"))?;
+        }
+        ui::skills::run::next_step(run).iter().for_each(|step| terminal::say(&format!("\n{step}")));
+        Ok(())
+    }
 }
 
 /// Once a run exists, an error is no refusal: the run is kept, and can go on.
 fn halt(run: &Run, error: &anyhow::Error) -> anyhow::Error {
     let exit = if Exit::of(error) == Exit::Interrupted { Exit::Interrupted } else { Exit::Stopped };
     let kept = format!("{} of {} calls are kept", run.finished_calls(), run.plan.most_calls());
-    let remedy = format!("the same command, or with:\n  evals skill resume --run {}", run.id);
-    Halt(exit, format!("{error:#}\n{kept}. Go on with {remedy}")).into()
+    Halt(exit, format!("{error:#}\n{kept}. Go on with:\n  evals skill resume --run {}", run.id))
+        .into()
 }

@@ -1,13 +1,16 @@
 //! `evals skill status`
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::args::ProjectArgs;
 use crate::cli::Exit;
-use crate::skills::status;
-use crate::ui::{skills, terminal};
+use crate::skills::{Runs, status};
+use crate::ui::{report, skills, terminal};
+use crate::{journal, text};
 
-/// Show each skill's latest scores, trends, weakest dimensions and comparisons. It calls no model
+/// Show each skill's latest scores, trends, weakest dimensions, comparisons and patterns. It calls no model
 #[derive(clap::Args)]
 pub struct Status {
     #[command(flatten)]
@@ -16,14 +19,26 @@ pub struct Status {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// Write one self-contained page, and print its path [default: in our private state folder]
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    html: Option<Option<PathBuf>>,
 }
 
 impl Status {
     pub fn run(self) -> Result<Exit> {
-        let status = status::Status::of(&self.project.load()?)?;
-        match self.json {
-            true => terminal::out_json(&skills::json::status(&status))?,
-            false => terminal::out(&skills::status::report(&status))?,
+        let project = self.project.load()?;
+        let status = status::Status::of(&project)?;
+        match self.html {
+            Some(file) => {
+                let by_default =
+                    || Runs::new(&journal::state_folder()?, &project.root).status_page();
+                let path = std::path::absolute(file.map_or_else(by_default, Ok)?)?;
+                report::skills::write(&status, &project.root, &path)?;
+                terminal::out(&text::inert(&path.to_string_lossy()))?;
+            }
+            None if self.json => terminal::out_json(&skills::json::status(&status))?,
+            None => terminal::out(&skills::status::report(&status))?,
         }
         status.problems.iter().take(10).for_each(|it| terminal::say(&format!("note: {it}")));
         Ok(Exit::Done)

@@ -5,12 +5,14 @@
 //! `changes` are found by comparing the two.
 
 mod changes;
+mod installed;
 mod key;
-mod scripts;
+pub mod scripts;
 mod snapshot;
 mod survey;
 mod tree;
 
 pub use changes::Change;
+pub use installed::Installed;
 pub use snapshot::{Layers, Snapshot};
-pub use survey::{Installed, Survey, home};
+pub use survey::{Survey, home};

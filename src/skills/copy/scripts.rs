@@ -69,6 +69,13 @@ pub fn named(command: &str, root: &Path) -> Vec<PathBuf> {
     scripts
 }
 
+/// Every file and folder under `root` that `command` names in any way.
+pub fn mentioned(command: &str, root: &Path) -> Vec<PathBuf> {
+    let words = simple_commands(command).concat();
+    let paths = words.iter().filter_map(|word| inner_path(word.rsplit('=').next()?).ok());
+    paths.filter(|path| root.join(path).exists()).collect()
+}
+
 /// The words of each command in a list or a pipeline.
 fn simple_commands(command: &str) -> Vec<Vec<String>> {
     let (mut pieces, mut quote, mut start) = (Vec::new(), None, 0);

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::survey::Source;
-use super::{Survey, tree};
+use super::{Installed, Survey, tree};
 use crate::git;
+use crate::skills::files::SKILL_FILE;
 
 /// All but the skills under test, with its history. No baseline can find a skill in that.
 const PROJECT: &str = "project";
@@ -23,7 +24,7 @@ pub struct Snapshot(PathBuf);
 pub struct Layers {
     pub(super) project: PathBuf,
     /// From the lowest up.
-    pub(super) above: Vec<PathBuf>,
+    pub above: Vec<PathBuf>,
 }
 
 impl Snapshot {
@@ -38,7 +39,7 @@ impl Snapshot {
 
     /// Takes it whole, or not at all.
     pub fn take(&self, survey: &Survey) -> Result<()> {
-        let draft = self.0.with_extension("draft");
+        let draft = self.0.with_extension("unfinished");
         let is_skill = |path: &Path| survey.skills.iter().any(|skill| skill.holds(path));
         let (skills, project): (BTreeMap<_, _>, _) =
             survey.files.iter().partition(|(path, _)| is_skill(path));
@@ -55,13 +56,36 @@ impl Snapshot {
 
     /// What is left costs only room, so failing to remove it is no error.
     pub fn remove(&self) {
-        let _ = [self.0.with_extension("draft"), self.0.clone()].map(fs::remove_dir_all);
+        let _ = [self.0.with_extension("unfinished"), self.0.clone()].map(fs::remove_dir_all);
     }
 
     /// For a trial of the eval at this position.
     pub fn layers(&self, eval: usize, has_skills: bool) -> Layers {
         let names = has_skills.then(|| SKILLS.into()).into_iter().chain([format!("inputs-{eval}")]);
         Layers { project: self.0.join(PROJECT), above: names.map(|it| self.0.join(it)).collect() }
+    }
+
+    /// The layer of the draft with this number: `files` wherever the skill is installed.
+    pub fn draft(
+        &self,
+        number: usize,
+        skill: &Installed,
+        files: &[(&Path, &str)],
+    ) -> Result<PathBuf> {
+        let layer = self.0.join(format!("draft-{number}"));
+        if layer.exists() {
+            return Ok(layer);
+        }
+        let unfinished = tempfile::tempdir_in(&self.0)?;
+        for place in &skill.places {
+            let installed = self.0.join(SKILLS).join(place);
+            let is_folder = !installed.is_symlink() && installed.join(SKILL_FILE).exists();
+            for (path, text) in files.iter().filter(|_| is_folder) {
+                fs::write(tree::clear_way(unfinished.path(), &place.join(path))?, text)?;
+            }
+        }
+        fs::rename(unfinished.keep(), &layer)?;
+        Ok(layer)
     }
 
     /// Puts the scripts that the eval's commands name into `copy`, whatever the agent made of them.

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, ensure};
 
 use super::key::{Key, Reading, is_record};
-use super::{scripts, tree};
-use crate::skills::files::{Eval, Project, SKILL_FILE, Skill, front_matter_name};
+use super::{Installed, scripts, tree};
+use crate::skills::files::{Eval, Project, SKILL_FILE};
 use crate::{git, text};
 
 pub struct Survey {
@@ -35,27 +34,6 @@ pub(super) enum Source {
     Link(PathBuf),
 }
 
-/// A skill as a run found it. Journals store it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Installed {
-    #[serde(flatten)]
-    pub skill: Skill,
-    /// Its folder in a copy: a real one, where the skill's path may be a link.
-    pub folder: PathBuf,
-    /// Every folder, file and link through which a copy has it.
-    pub places: BTreeSet<PathBuf>,
-    /// Its SKILL.md.
-    pub text: String,
-    /// Its other Markdown files, by path.
-    pub references: BTreeMap<PathBuf, String>,
-}
-
-impl Installed {
-    pub fn holds(&self, path: &Path) -> bool {
-        path.ancestors().any(|up| self.places.contains(up))
-    }
-}
-
 impl Survey {
     /// `secret` names more files and folders that no copy may hold.
     pub fn new(project: &Project, evals: &[Eval], secret: &[PathBuf]) -> Result<Self> {
@@ -67,7 +45,8 @@ impl Survey {
         );
         let names: BTreeSet<&str> = evals.iter().filter_map(|eval| eval.skill.as_deref()).collect();
         let listings = names.into_iter().filter_map(|name| project.listing(name));
-        let skills = listings.map(|it| find(root, &it.skill)).collect::<Result<Vec<_>>>()?;
+        let skills =
+            listings.map(|it| Installed::find(root, &it.skill)).collect::<Result<Vec<_>>>()?;
 
         // Each by its path in a copy, with where it is and whether it is untracked.
         let mut listed = BTreeMap::new();
@@ -91,7 +70,7 @@ impl Survey {
         let mut survey = Self {
             files: BTreeMap::new(),
             inputs: evals.iter().map(|it| inputs(it, project)).collect::<Result<_>>()?,
-            scripts: evals.iter().map(|eval| scripts(eval, root)).collect(),
+            scripts: Vec::new(),
             skills,
             withheld: Vec::new(),
             unlinked: Vec::new(),
@@ -100,6 +79,7 @@ impl Survey {
         };
         survey.screen(root, listed, &key);
         survey.skills.iter_mut().for_each(|skill| skill.trace_through(&survey.files, root));
+        survey.scripts = evals.iter().map(|eval| survey.restored(eval, root, &key)).collect();
         Ok(survey)
     }
 
@@ -155,6 +135,26 @@ impl Survey {
         })
     }
 
+    /// The scripts that the eval's commands name, and what those need that a copy may lack.
+    fn restored(&self, eval: &Eval, root: &Path, key: &Key) -> BTreeMap<PathBuf, Source> {
+        let is_key =
+            |path: &Path| root.join(path).canonicalize().is_ok_and(|it| key.is_at(path, &it));
+        let may_lack = |path: &&Path| is_key(path) || self.skills.iter().any(|it| it.holds(path));
+        let scripts: Vec<_> = eval.commands().flat_map(|it| scripts::named(it, root)).collect();
+        // Such as the output that is expected.
+        let keys =
+            eval.commands().flat_map(|it| scripts::mentioned(it, root)).filter(|it| is_key(it));
+        // A script may load its neighbours, and must not fail in the baseline for want of them.
+        let folders = scripts.iter().filter_map(|script| script.parent()).filter(may_lack);
+        let is_helper = |path: &Path| {
+            !path.ends_with("evals.json") && path.extension().is_none_or(|it| it != "md")
+        };
+        let helpers =
+            folders.flat_map(|folder| files_at(root, folder)).filter(|(it, _)| is_helper(it));
+        let named = scripts.iter().cloned().chain(keys).flat_map(|path| files_at(root, &path));
+        named.chain(helpers).collect()
+    }
+
     pub fn file_count(&self) -> usize {
         self.files.len()
     }
@@ -168,60 +168,6 @@ impl Survey {
 /// The user's home folder, with no link in its path.
 pub fn home() -> Option<PathBuf> {
     std::env::home_dir()?.canonicalize().ok()
-}
-
-fn find(root: &Path, skill: &Skill) -> Result<Installed> {
-    let text = text::read(&root.join(skill.file()), text::FILE_LIMIT).with_context(|| {
-        format!("cannot read {}; mend the path of the skill {}", skill.file().display(), skill.name)
-    })?;
-    let real = root.join(&skill.path).canonicalize()?;
-    let folder = real.strip_prefix(root).unwrap_or(&skill.path).to_owned();
-    ensure!(real != root, "a skill cannot be the whole repository; move it to .agents/skills/NAME");
-    let places = BTreeSet::from([folder.clone(), skill.path.clone(), skill.workflow()]);
-    Ok(Installed { skill: skill.clone(), folder, places, text, references: BTreeMap::new() })
-}
-
-impl Installed {
-    /// Finds the other places where the skill is installed, and reads its references.
-    fn trace_through(&mut self, files: &BTreeMap<PathBuf, Source>, root: &Path) {
-        let read = |file: &Path| text::read(file, text::FILE_LIMIT).unwrap_or_default();
-        let size = |file: &Path| file.metadata().map(|it| it.len()).ok();
-        let own_size = size(&root.join(self.skill.file())).filter(|&size| size > 0);
-        let name = front_matter_name(&self.text);
-        for (path, source) in files {
-            let Source::File(file) = source else { continue };
-            let folder =
-                path.parent().filter(|it| path.ends_with(SKILL_FILE) && *it != Path::new(""));
-            if let Some(folder) = folder {
-                let called = folder.file_name().unwrap_or_default().to_string_lossy();
-                let text = read(file);
-                let is_namesake = name.is_some() && front_matter_name(&text) == name;
-                if self.skill.is_called(&called) || is_namesake || text == self.text {
-                    self.places.insert(folder.to_owned());
-                }
-            } else if size(file) == own_size && read(file) == self.text {
-                self.places.insert(path.clone());
-            }
-        }
-        for (path, source) in files {
-            match source {
-                Source::Link(target) if self.holds(target) => {
-                    // A folder that has only a link to the SKILL.md is the skill too.
-                    let folder = path.parent().filter(|it| *it != Path::new(""));
-                    let place = folder.filter(|_| path.ends_with(SKILL_FILE)).unwrap_or(path);
-                    self.places.insert(place.to_owned());
-                }
-                Source::File(file)
-                    if path.starts_with(&self.folder)
-                        && path.extension().is_some_and(|kind| kind == "md")
-                        && !path.ends_with(SKILL_FILE) =>
-                {
-                    self.references.insert(path.clone(), read(file));
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 /// The files at or under `path`, which is from `folder`.
@@ -256,9 +202,4 @@ fn inputs(eval: &Eval, project: &Project) -> Result<BTreeMap<PathBuf, Source>> {
         inputs.extend(found);
     }
     Ok(inputs)
-}
-
-fn scripts(eval: &Eval, root: &Path) -> BTreeMap<PathBuf, Source> {
-    let named = eval.commands().flat_map(|command| scripts::named(command, root));
-    named.flat_map(|path| files_at(root, &path)).collect()
 }

@@ -18,8 +18,12 @@ use crate::text;
 
 const LIMIT: u64 = 256 << 20;
 
-/// Its text is always one JSON object.
-pub struct Document(String);
+pub struct Document {
+    /// Always one JSON object.
+    text: String,
+    /// Where each of its values is.
+    values: BTreeMap<String, Range<usize>>,
+}
 
 /// What takes the place of some of the text.
 type Splice = (Range<usize>, String);
@@ -30,43 +34,47 @@ impl Document {
         let read = || {
             let text = if path.exists() { text::read(path, LIMIT)? } else { String::new() };
             let text = if text.trim().is_empty() { "{}\n".into() } else { text };
-            serde_json::from_str::<BTreeMap<String, &RawValue>>(&text)
-                .map_err(|error| anyhow!("it is not a JSON object ({error}); mend it there"))?;
-            anyhow::Ok(Self(text))
+            Self::parse(text)
+                .map_err(|error| anyhow!("it is not a JSON object ({error}); mend it there"))
         };
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
+    fn parse(text: String) -> serde_json::Result<Self> {
+        let values = serde_json::from_str::<BTreeMap<String, &RawValue>>(&text)?.into_iter();
+        let values = values.map(|(key, value)| (key, range(&text, value.get()))).collect();
+        Ok(Self { text, values })
+    }
+
     /// Reads the file as it is now, and puts the edited one in its place. Other `evals` wait their turn.
     pub fn edit(path: &Path, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let unwritable = || format!("cannot write {}", path.display());
-        // The folder is the lock: the file is replaced, and a lock file would show in `git status`.
-        let folder = File::open(make_way(path).with_context(unwritable)?.0)?;
-        folder.lock().with_context(unwritable)?;
+        let _turn = take_turn(path)?;
         let mut document = Self::read(path)?;
-        edit(&mut document).with_context(unwritable)?;
-        replace(path, &document.0)
+        edit(&mut document).with_context(|| format!("cannot write {}", path.display()))?;
+        replace(path, &document.text)
     }
 
     pub fn is_empty(&self) -> bool {
-        members(&self.0).is_empty()
+        self.values.is_empty()
+    }
+
+    fn raw(&self, key: &str) -> &str {
+        self.values.get(key).map_or("null", |range| &self.text[range.clone()])
     }
 
     pub fn get(&self, key: &str) -> Value {
-        let raw = members(&self.0).remove(key);
-        raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+        serde_json::from_str(self.raw(key)).unwrap_or_default()
     }
 
     /// The text of each entry of the list at `key`.
     pub fn entries(&self, key: &str) -> Result<Vec<&str>> {
-        let Some(list) = members(&self.0).remove(key) else { return Ok(Vec::new()) };
-        let entries: Option<Vec<&RawValue>> = serde_json::from_str(list.get())
+        let entries: Option<Vec<&RawValue>> = serde_json::from_str(self.raw(key))
             .map_err(|_| anyhow!("its {key:?} is not a list; put it in square brackets"))?;
         Ok(entries.into_iter().flatten().map(RawValue::get).collect())
     }
 
-    pub fn set(&mut self, key: &str, value: Value) {
-        self.apply(self.setting(&self.0, vec![(key, value)]));
+    pub fn set(&mut self, key: &str, value: Value) -> Result<()> {
+        self.apply(self.setting(&self.text, vec![(key, value)]))
     }
 
     /// Sets, in each object of the list at `key`, the fields that `fields` gives for it.
@@ -79,15 +87,14 @@ impl Document {
         let amended = objects.flat_map(|object| {
             self.setting(object, fields(&serde_json::from_str(object).unwrap_or_default()))
         });
-        self.apply(amended.collect());
-        Ok(())
+        self.apply(amended.collect())
     }
 
     /// Adds `rows` to the list at `key`. A row takes the place of one with the same `identity` fields,
     /// so that writing it twice is writing it once.
     pub fn upsert(&mut self, key: &str, identity: &[&str], rows: Vec<Value>) -> Result<()> {
-        if members(&self.0).get(key).is_none_or(|list| list.get() == "null") {
-            self.set(key, Value::Array(Vec::new()));
+        if self.raw(key) == "null" {
+            self.set(key, Value::Array(Vec::new()))?;
         }
         let identify = |row: &Value| -> Vec<String> {
             identity.iter().map(|&field| row[field].to_string()).collect()
@@ -101,13 +108,13 @@ impl Document {
                 None => added.push((String::new(), row)),
             }
         }
-        splices.extend(self.adding(members(&self.0)[key].get(), &added));
-        self.apply(splices);
-        Ok(())
+        splices.extend(self.adding(self.raw(key), &added));
+        self.apply(splices)
     }
 
     fn setting(&self, object: &str, fields: Vec<(&str, Value)>) -> Vec<Splice> {
-        let (old, mut splices, mut added) = (members(object), Vec::new(), Vec::new());
+        let old: BTreeMap<String, &RawValue> = serde_json::from_str(object).unwrap_or_default();
+        let (mut splices, mut added) = (Vec::new(), Vec::new());
         for (key, value) in fields {
             match old.get(key) {
                 Some(old) => splices.push(self.replacing(old.get(), &value)),
@@ -119,13 +126,13 @@ impl Document {
     }
 
     fn replacing(&self, old: &str, value: &Value) -> Splice {
-        (self.range(old), self.render(value, self.indent_at(self.range(old).start)))
+        (range(&self.text, old), self.render(value, self.indent_at(range(&self.text, old).start)))
     }
 
     /// Adds entries, each with what goes before it, at the end of an object or a list.
     fn adding(&self, container: &str, entries: &[(String, Value)]) -> Option<Splice> {
         let (Range { start, end }, inside) =
-            (self.range(container), &container[1..container.len() - 1]);
+            (range(&self.text, container), &container[1..container.len() - 1]);
         let (outer, line_end) = (self.indent_at(start), self.line_end());
         let indent = format!("{outer}{}", self.indent_unit());
         let is_one_line = !inside.trim().is_empty() && !inside.contains('\n');
@@ -148,34 +155,29 @@ impl Document {
         String::from_utf8_lossy(&json).replace('\n', &format!("{}{indent}", self.line_end()))
     }
 
-    fn apply(&mut self, mut splices: Vec<Splice>) {
+    fn apply(&mut self, mut splices: Vec<Splice>) -> Result<()> {
         splices.sort_by_key(|(range, _)| range.start);
-        let (mut text, mut kept_from) = (String::with_capacity(self.0.len()), 0);
+        let (mut text, mut kept_from) = (String::with_capacity(self.text.len()), 0);
         for (range, new) in splices {
-            text.extend([&self.0[kept_from..range.start], &new]);
+            text.extend([&self.text[kept_from..range.start], &new]);
             kept_from = range.end;
         }
-        self.0 = text + &self.0[kept_from..];
-    }
-
-    /// Where `part`, a slice of the text, lies in it.
-    fn range(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.0.as_ptr().addr();
-        start..start + part.len()
+        *self = Self::parse(text + &self.text[kept_from..])?;
+        Ok(())
     }
 
     fn indent_at(&self, offset: usize) -> &str {
-        let line = &self.0[self.0[..offset].rfind('\n').map_or(0, |end| end + 1)..];
+        let line = &self.text[self.text[..offset].rfind('\n').map_or(0, |end| end + 1)..];
         &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
     }
 
     fn indent_unit(&self) -> &str {
-        let first_key = self.0.find('"').map(|at| self.indent_at(at));
+        let first_key = self.text.find('"').map(|at| self.indent_at(at));
         first_key.filter(|indent| !indent.is_empty()).unwrap_or("  ")
     }
 
     fn line_end(&self) -> &'static str {
-        if self.0.split('\n').next().is_some_and(|line| line.ends_with('\r')) {
+        if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) {
             "\r\n"
         } else {
             "\n"
@@ -183,8 +185,10 @@ impl Document {
     }
 }
 
-fn members(object: &str) -> BTreeMap<String, &RawValue> {
-    serde_json::from_str(object).unwrap_or_default()
+/// Where `part`, a slice of `text`, lies in it.
+fn range(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }
 
 /// Writes a file whole or not at all. A link stays a link, and permissions stay as they are.
@@ -202,6 +206,16 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
         anyhow::Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Keeps other `evals` from editing the file until this is dropped. The lock is on its folder: the
+/// file is replaced, and a lock file would show in `git status`.
+pub fn take_turn(path: &Path) -> Result<File> {
+    let lock = || {
+        let folder = File::open(make_way(path)?.0)?;
+        anyhow::Ok(folder.lock().map(|()| folder)?)
+    };
+    lock().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Makes the folder of the file that `path` leads to, and returns both.
@@ -234,13 +248,13 @@ mod tests {
     use super::*;
 
     fn edited(text: &str) -> String {
-        let mut document = Document(text.into());
+        let mut document = Document::parse(text.into()).unwrap();
         for _ in 0..2 {
-            document.set("at", json!("now"));
+            document.set("at", json!("now")).unwrap();
             document.amend("evals", |_| vec![("n", json!(3)), ("m", json!(4))]).unwrap();
             document.upsert("scores", &["id"], vec![json!({ "id": "b" })]).unwrap();
         }
-        document.0
+        document.text
     }
 
     #[test]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Figures, fraction, inner_path, label, listed};
+use super::{Figures, Rules, fraction, inner_path, label, listed};
 use crate::text;
 
 const THRESHOLD: f64 = 0.85;
@@ -30,6 +30,8 @@ pub struct Eval {
     pub trials: usize,
     /// `None` when every trial must pass.
     pub required_passes: Option<usize>,
+    /// Those that match its task, once they have been looked up.
+    pub rules: Rules,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,8 @@ impl Eval {
         let input = |file: &Value| {
             inner_path(file.as_str().context("one of its files is not a path; write it in quotes")?)
         };
+        // Only the form of a skill's own evals gives `files` a meaning.
+        let files = if entry["task"].is_null() { listed(&entry["files"]) } else { &[] };
         let required_passes = whole_number(entry, "required_passes")?;
         ensure!(required_passes != Some(0), "its required_passes is 0; write 1 or more");
         Ok(Self {
@@ -59,12 +63,13 @@ impl Eval {
                 .context(r#"it has no task; add "task": "what the agent is to do""#)?
                 .to_owned(),
             expected: words("expected_output").map(String::from),
-            inputs: listed(&entry["files"]).iter().map(input).collect::<Result<_>>()?,
+            inputs: files.iter().map(input).collect::<Result<_>>()?,
             assertions: assertions.map(Assertion::read).collect::<Result<_>>()?,
             weights: Figures::weights(&entry["dimensions"])?,
             threshold: fraction(entry, "threshold")?.unwrap_or(THRESHOLD),
             trials: whole_number(entry, "trial_count")?.filter(|&n| n > 0).unwrap_or(TRIALS),
             required_passes,
+            rules: Rules::default(),
         })
     }
 
@@ -81,14 +86,10 @@ impl Eval {
         self.assertions.iter().filter(|it| it.is_command()).map(Assertion::text)
     }
 
-    /// All of it that no agent, and no author of a skill, may see.
-    pub fn answer_key(&self) -> impl Iterator<Item = &str> {
-        self.assertions.iter().map(Assertion::text).chain(self.expected.as_deref())
-    }
-
     /// Changes when earlier trials no longer speak for it.
     pub fn hash(&self) -> String {
-        text::fingerprint([&*self.task].into_iter().chain(self.answer_key()), 8)
+        let key = self.assertions.iter().map(Assertion::text).chain(self.expected.as_deref());
+        text::fingerprint([&*self.task].into_iter().chain(key), 8)
     }
 }
 

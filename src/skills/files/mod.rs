@@ -4,17 +4,20 @@ mod dimension;
 mod document;
 mod eval;
 mod handoff;
+mod location;
 mod project;
 mod rows;
+mod rules;
 mod skill;
 
 pub use dimension::{Dimension, Figures};
-pub use document::{Document, ensure_writable, replace};
+pub use document::{Document, ensure_writable, replace, take_turn};
 pub use eval::{Assertion, Eval};
 pub use handoff::Handoff;
-pub use project::Project;
-pub use rows::{ComparisonRow, Delta, ScoreRow, Side};
-pub use skill::{SKILL_FILE, Skill, front_matter_name};
+pub use project::{Listing, Project};
+pub use rows::{ComparisonRow, Delta, PatternRow, ScoreRow, Side};
+pub use rules::{RuleBook, Rules};
+pub use skill::{SKILL_FILE, Skill, front_matter_name, split_front_matter};
 
 use std::path::{Component, Path, PathBuf};
 

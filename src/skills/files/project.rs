@@ -1,19 +1,15 @@
 //! A repository's skills and evals, and choosing among them by name.
 
-use std::fs;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Document, EVALS_FILE, Eval, Handoff, Skill, id_of, label, listed};
+use super::location::{OWN_FILE, locate, owner, with_own_evals};
+use super::{Document, EVALS_FILE, Eval, Handoff, PatternRow, Skill, id_of, label, listed};
 use crate::text;
-
-/// Where skills with evals of their own are looked for.
-const HOMES: [&str; 5] =
-    [".agents/skills", ".claude/skills", ".github/skills", ".codex/skills", "skills"];
-const OWN_FILE: &str = "evals/evals.json";
 
 pub struct Project {
     /// With no link in it.
@@ -23,6 +19,8 @@ pub struct Project {
     pub document: Document,
     pub skills: Vec<Listing>,
     entries: Vec<Entry>,
+    /// Of the entries, by id.
+    positions: HashMap<String, usize>,
 }
 
 /// A skill with its evals.
@@ -43,7 +41,11 @@ struct Entry {
 impl Project {
     /// The project that `folder` lies in, with `file` in place of its usual one.
     pub fn load(folder: &Path, file: Option<&Path>) -> Result<Self> {
-        let (root, mut file) = locate(folder, file)?;
+        let (root, file) = locate(folder, file)?;
+        Self::at(root, file)
+    }
+
+    pub fn at(root: PathBuf, mut file: PathBuf) -> Result<Self> {
         let mut document = Document::read(&file)?;
         let mut homeless = Vec::new();
         // A skill's own file is never written to.
@@ -52,7 +54,8 @@ impl Project {
             file = root.join(EVALS_FILE);
             document = Document::read(&file)?;
         }
-        let mut project = Self { root, file, document, skills: Vec::new(), entries: Vec::new() };
+        let (skills, entries, positions) = Default::default();
+        let mut project = Self { root, file, document, skills, entries, positions };
         project.read_file().with_context(|| format!("cannot use {}", project.file.display()))?;
         project.discover(homeless);
         for at in 0..project.skills.len() {
@@ -69,6 +72,7 @@ impl Project {
             let id = id_of(&json)
                 .with_context(|| format!(r#"eval {} has no "id"; give it one"#, at + 1))?;
             ensure!(self.position(&id).is_none(), "two evals have the id {id:?}; rename one");
+            self.positions.insert(id.clone(), self.entries.len());
             self.entries.push(Entry { id, json, file: self.file.clone() });
         }
         for entry in self.document.entries("skills")? {
@@ -77,7 +81,7 @@ impl Project {
             let mut listing = Listing { skill, entries: Vec::new(), problem: None };
             for named in listed(&entry["evals"]) {
                 let name = label(named).unwrap_or_default();
-                match self.position(&name).or(self.named(&name).first().copied()) {
+                match self.position(&name).or_else(|| self.named(&name).first().copied()) {
                     Some(at) if listing.entries.contains(&at) => {}
                     Some(at) => listing.entries.push(at),
                     None => {
@@ -97,12 +101,7 @@ impl Project {
 
     /// Adds the skills that the file does not list, each once however often it is installed.
     fn discover(&mut self, mut found: Vec<Skill>) {
-        for home in HOMES {
-            let folders = fs::read_dir(self.root.join(home)).into_iter().flatten().flatten();
-            let mut folders: Vec<PathBuf> = folders.map(|folder| folder.path()).collect();
-            folders.sort();
-            found.extend(folders.iter().filter_map(|it| owner(&it.join(OWN_FILE), &self.root)));
-        }
+        found.extend(with_own_evals(&self.root));
         for skill in found {
             let real = |skill: &Skill| self.root.join(&skill.path).canonicalize().ok();
             let is_it = |known: &Skill| known.is_called(&skill.name) || real(known) == real(&skill);
@@ -127,13 +126,14 @@ impl Project {
                 unusable()
             );
             self.skills[at].entries.push(self.entries.len());
+            self.positions.insert(id.clone(), self.entries.len());
             self.entries.push(Entry { id, json, file: file.clone() });
         }
         Ok(())
     }
 
     fn position(&self, id: &str) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.id == id)
+        self.positions.get(id).copied()
     }
 
     /// The entries with this name, or with this id in their own file.
@@ -150,6 +150,13 @@ impl Project {
         exact.or(self.skills.iter().find(|Listing { skill, .. }| {
             skill.is_called(name) || Some(&skill.path) == path.as_ref()
         }))
+    }
+
+    pub fn listing_of(&self, eval: &Eval) -> Result<&Listing> {
+        eval.skill.as_deref().and_then(|name| self.listing(name)).with_context(|| {
+            let (id, file) = (&eval.id, self.file.display());
+            format!(r#"the eval {id} belongs to no skill; list it in a skill's "evals" in {file}"#)
+        })
     }
 
     /// The evals of the skill called `name`, else the eval with that id or name.
@@ -201,7 +208,10 @@ impl Project {
     }
 
     fn find(&self, name: &str) -> Result<usize> {
-        let found = self.position(name).map_or_else(|| self.named(name), |at| vec![at]);
+        if let Some(at) = self.position(name) {
+            return Ok(at);
+        }
+        let found = self.named(name);
         let ids = found.iter().map(|&at| &*self.entries[at].id);
         let skills = self.skills.iter().map(|listing| &*listing.skill.name);
         let known: Vec<&str> = skills.chain(self.entries.iter().map(|it| &*it.id)).collect();
@@ -233,11 +243,30 @@ impl Project {
     /// Each skill with the ids of its evals, and then those of no skill, if there are any.
     pub fn ids(&self) -> Vec<(Option<&Skill>, Vec<&str>)> {
         let ids = |entries: &[usize]| entries.iter().map(|&at| &*self.entries[at].id).collect();
-        let is_loose = |at: &usize| self.skills.iter().all(|it| !it.entries.contains(at));
+        let listed: HashSet<&usize> = self.skills.iter().flat_map(|it| &it.entries).collect();
+        let is_loose = |at: &usize| !listed.contains(at);
         let loose: Vec<usize> = (0..self.entries.len()).filter(is_loose).collect();
         let skills =
             self.skills.iter().map(|listing| (Some(&listing.skill), ids(&listing.entries)));
         skills.chain((!loose.is_empty()).then(|| (None, ids(&loose)))).collect()
+    }
+
+    /// The tally of its last run.
+    pub fn pass_count(&self, eval: &Eval) -> usize {
+        let tally =
+            self.position(&eval.id).and_then(|at| self.entries[at].json["pass_count"].as_u64());
+        tally.unwrap_or_default() as usize
+    }
+
+    /// Those whose files are still in its folder, oldest first.
+    pub fn patterns(&self, skill: &Skill) -> Result<Vec<PatternRow>> {
+        let mut rows: Vec<PatternRow> = self.rows("patterns", &mut Vec::new())?;
+        let real = |path: &Path| self.root.join(path).canonicalize().ok();
+        let is_inside = |path: &Path| {
+            real(path).zip(real(&skill.path)).is_some_and(|(it, up)| it.starts_with(up))
+        };
+        rows.retain(|row| is_inside(&row.path));
+        Ok(rows)
     }
 
     /// The rows of the list at `key`. Those that cannot be read are told of in `problems`.
@@ -258,28 +287,4 @@ impl Project {
         };
         Ok((1..).zip(entries).filter_map(read).collect())
     }
-}
-
-/// The project's root and its file.
-fn locate(folder: &Path, file: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
-    let file = file.map(|file| folder.join(file));
-    if let Some(file) = &file {
-        ensure!(file.exists(), "there is no {}; mend --file", file.display());
-    }
-    let usual = file.as_deref().filter(|file| file.ends_with(EVALS_FILE));
-    let is_root = |up: &&Path| up.join(EVALS_FILE).exists() || up.join(".git").exists();
-    let root = usual.and_then(|file| file.ancestors().nth(3));
-    let root = root.or(folder.ancestors().find(is_root)).unwrap_or(folder).canonicalize()?;
-    let file = file.unwrap_or(root.join(EVALS_FILE));
-    Ok((root, file))
-}
-
-/// The skill that `file` is the own evals of.
-fn owner(file: &Path, root: &Path) -> Option<Skill> {
-    let folder = file.ancestors().nth(2).filter(|_| file.ends_with(OWN_FILE) && file.exists())?;
-    let folder = folder.parent()?.canonicalize().ok()?.join(folder.file_name()?);
-    let mut skill = Skill::at(folder.to_str()?, root).ok()?;
-    let named = Document::read(file).ok().and_then(|own| label(&own.get("skill_name")));
-    skill.name = named.unwrap_or(skill.name);
-    root.join(skill.file()).exists().then_some(skill)
 }

@@ -1,10 +1,12 @@
 //! What is read back from the lists that runs add to. Other tools write rows too, with fewer fields.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Dimension, Figures};
+use crate::text;
 
 #[derive(Debug, Deserialize)]
 pub struct ScoreRow {
@@ -59,4 +61,28 @@ pub struct Delta {
     pub score: Option<f64>,
     pub pass_rate: Option<f64>,
     pub tokens: Option<f64>,
+}
+
+/// A pattern that was kept. Paths are from the project's root, and tokens are those of the mean trial.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PatternRow {
+    pub skill_path: PathBuf,
+    pub path: PathBuf,
+    pub title: String,
+    pub eval_id: String,
+    pub trace_id: Option<String>,
+    pub run_id: Option<String>,
+    pub timestamp: Option<String>,
+    pub tokens_without: Option<f64>,
+    pub tokens_with: Option<f64>,
+    /// Below 0 when it costs tokens.
+    pub tokens_saved: Option<f64>,
+    /// Whether that is more than chance.
+    pub conclusion: Option<String>,
+}
+
+impl PatternRow {
+    pub fn name(&self) -> String {
+        text::one_line(&self.path.file_stem().unwrap_or_default().to_string_lossy())
+    }
 }

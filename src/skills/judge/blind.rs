@@ -72,13 +72,11 @@ impl<'a> Blind<'a> {
         let hunks = change.hunks.as_deref().unwrap_or_default();
         let added = hunks.lines().filter_map(|line| line.strip_prefix('+')).map(str::trim);
         let added: HashSet<&str> = added.collect();
-        let own: Vec<&str> =
-            self.skill.text.lines().map(str::trim).filter(|it| it.len() > 3).collect();
-        let copied = own.iter().filter(|line| added.contains(*line)).count();
-        let is_copy = copied > 1 && copied * 5 >= own.len() * 4;
+        let own = || self.skill.text.lines().map(str::trim).filter(|line| !line.is_empty());
+        let is_copy = own().count() > 1 && own().all(|line| added.contains(line));
+        let tells = is_copy || self.skill.holds(Path::new(&change.path));
         let hunks = change.hunks.as_deref().map(|hunks| self.unpathed(hunks));
-        (!is_copy && !self.skill.holds(Path::new(&change.path)))
-            .then(|| Change { hunks, ..change.clone() })
+        (!tells || self.is_about_skills).then(|| Change { hunks, ..change.clone() })
     }
 
     fn step(&self, step: &Step) -> Option<Step> {

@@ -10,4 +10,5 @@ mod history;
 mod listing;
 pub mod page;
 pub mod run;
+pub mod skills;
 mod verdict;

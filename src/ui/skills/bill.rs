@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::runner::{Candidate, rounded};
 use crate::skills::cast::{Crew, spelling};
-use crate::skills::{Plan, Purpose, Run, Runs, Survey};
+use crate::skills::{Plan, Purpose, Run, Runs, Sequel, Survey};
 use crate::text::{self, count};
 use crate::ui::Rows;
 
@@ -23,7 +23,8 @@ pub struct Bill<'a> {
 impl Bill<'_> {
     /// The most that are still to be paid for, retries aside.
     pub fn calls(&self) -> usize {
-        self.plan.most_calls() - self.like.map_or(0, Run::finished_calls)
+        let own = self.plan.most_calls() - self.like.map_or(0, Run::finished_calls);
+        self.plan.purpose.sequels().iter().map(Sequel::calls).fold(own, usize::saturating_add)
     }
 
     pub fn rows(&self) -> Rows {
@@ -48,6 +49,14 @@ impl Bill<'_> {
         );
         role(&mut rows, "Agent", &plan.cast.agent, crew.agent.bill());
         role(&mut rows, "Judge", &plan.cast.judge, crew.judge.bill());
+        if let Some((writer, caller)) = plan.cast.writer.as_ref().zip(crew.writer.as_ref()) {
+            role(&mut rows, "Writer", writer, caller.bill());
+        }
+        let ruled = plan.evals.iter().filter(|eval| eval.rules.count() > 0);
+        rows.add_all(
+            "Tool rules",
+            ruled.map(|it| format!("{} for {}", it.rules.count(), text::one_line(&it.id))),
+        );
         self.add_calls(&mut rows);
         self.add_commands(&mut rows);
 
@@ -63,15 +72,37 @@ impl Bill<'_> {
 
     fn add_calls(&self, rows: &mut Rows) {
         let Self { plan, crew, .. } = self;
-        let trials = count(plan.trials.len(), "trial");
-        let each = match plan.purpose {
-            Purpose::Gate => format!("the agent and the judge for each of {trials}"),
-            Purpose::Compare => {
-                format!("the agent and the judge for each of {trials}, half without the skill")
+        let each_arm: usize = plan.evals.iter().map(|eval| eval.trials).sum();
+        let trials = format!("the agent and the judge for each of {}", count(each_arm, "trial"));
+        let (most, each) = match plan.purpose {
+            Purpose::Gate { .. } => ("", trials),
+            Purpose::Compare => ("", format!("{trials}, with the skill and without")),
+            Purpose::Crystallize(_) => {
+                ("", format!("the writer, then {trials}, with the pattern and without"))
             }
+            Purpose::Improve { rounds, .. } => (
+                "at most ",
+                format!(
+                    "{trials}, then up to {} of the writer and those again",
+                    count(rounds, "round")
+                ),
+            ),
         };
         let jobs = plan.settings.jobs.unwrap_or(crew.default_jobs()).min(plan.trials.len());
-        rows.add("Calls", format!("{} ({each}), {jobs} at once", count(plan.most_calls(), "call")));
+        rows.add(
+            "Calls",
+            format!("{most}{} ({each}), {jobs} at once", count(plan.most_calls(), "call")),
+        );
+        rows.add_all(
+            "On a pass",
+            plan.purpose.sequels().iter().map(|sequel| {
+                format!(
+                    "up to {} more, to crystallize {}",
+                    count(sequel.calls(), "call"),
+                    text::one_line(&sequel.eval_id)
+                )
+            }),
+        );
         if let Some(like) = self.like {
             let (id, made) = (&like.id, like.finished_calls());
             rows.add(

@@ -1,14 +1,26 @@
 //! Skill runs and status as `--json` gives them. Programs read these fields: add to them, and rename none.
 
+use std::path::Path;
+
+use chrono::SecondsFormat;
 use serde_json::{Map, Value, json};
 
 use crate::runner::Candidate;
+use crate::skills::files::PatternRow;
+use crate::skills::learning::{Round, kept_pattern, revision};
 use crate::skills::status::Status;
 use crate::skills::{Arm, Comparison, Grade, Purpose, Run, Tally, trace};
 use crate::stats::{pass_at_k, pass_hat_k};
 use crate::ui::json::{FORMAT, cost};
 
-pub fn run(run: &Run) -> Value {
+/// `sequels` are the runs that crystallized its evals.
+pub fn run<'a>(run: &Run, sequels: impl Iterator<Item = &'a Run>) -> Value {
+    let mut json = alone(run);
+    json["crystallized"] = sequels.map(alone).collect();
+    json
+}
+
+fn alone(run: &Run) -> Value {
     let with = run.tallies(Arm::WithSkill);
     let mut json = json!({
         "format": FORMAT,
@@ -21,11 +33,21 @@ pub fn run(run: &Run) -> Value {
         "seed": run.plan.settings.seed,
         "progress": { "finished": run.finished_calls(), "calls": run.plan.most_calls() },
         "stopped": run.stopped,
-        "cost": { "agent": cost(&run.costs.agent), "judge": cost(&run.costs.judge), "all": cost(&run.costs.all) },
+        "cost": { "agent": cost(&run.costs.agent), "judge": cost(&run.costs.judge), "writer": cost(&run.costs.writer), "all": cost(&run.costs.all) },
         "evals": tallies(run, &with),
     });
     match run.plan.purpose {
-        Purpose::Gate => {}
+        Purpose::Gate { .. } => {}
+        Purpose::Improve { .. } => {
+            let is_waiting = run.is_recorded && run.kept().is_some() && !run.is_applied;
+            let proposal = is_waiting.then(|| revision::proposal_file(&run.plan.subject().skill));
+            (json["rounds"], json["applied"]) = (rounds(run), json!(run.is_applied));
+            json["proposal"] = json!(proposal.as_deref().map(Path::to_string_lossy));
+        }
+        Purpose::Crystallize(_) => {
+            let created = run.plan.created.to_rfc3339_opts(SecondsFormat::Secs, true);
+            (json["rounds"], json["pattern"]) = (rounds(run), json!(kept_pattern(run, &created)));
+        }
         Purpose::Compare => {
             let without = run.tallies(Arm::WithoutSkill);
             json["without_skill"] = tallies(run, &without);
@@ -33,6 +55,23 @@ pub fn run(run: &Run) -> Value {
         }
     }
     json
+}
+
+fn rounds(run: &Run) -> Value {
+    let round = |round: Round| {
+        let mut json = json!(round.ruling);
+        json["round"] = json!(round.number);
+        json["summary"] = json!(round.draft.map(|draft| &draft.summary));
+        json["evals"] =
+            round.draft.map(|_| tallies(run, &run.tallies(Arm::Draft(round.number)))).into();
+        json
+    };
+    run.rounds().into_iter().map(round).collect()
+}
+
+/// For a trace that has been crystallized before.
+pub fn pattern(pattern: &PatternRow) -> Value {
+    json!({ "format": FORMAT, "pattern": pattern })
 }
 
 fn candidate(Candidate { vendor, model, effort, server }: &Candidate) -> Value {

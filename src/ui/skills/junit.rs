@@ -2,11 +2,11 @@
 
 use super::run::faults;
 use super::score;
-use crate::skills::{Arm, Fate, Run, Tally};
+use crate::skills::{Run, Tally};
 use crate::text;
 
 pub fn report(run: &Run) -> String {
-    let tallies = run.tallies(Arm::WithSkill);
+    let tallies = run.tallies(run.standing_arm());
     let all = |kind| tallies.iter().filter(|tally| problem(tally) == Some(kind)).count();
     let (tests, failures, errors) = (tallies.len(), all("failure"), all("error"));
     let counts = format!(r#"tests="{tests}" failures="{failures}" errors="{errors}""#);
@@ -21,10 +21,7 @@ pub fn report(run: &Run) -> String {
 
 /// The name of the element that tells of it.
 fn problem(tally: &Tally) -> Option<&'static str> {
-    match tally.grades.iter().any(|grade| grade.fate == Fate::Open) {
-        true => Some("error"),
-        false => (!tally.has_passed()).then_some("failure"),
-    }
+    if tally.is_settled() { (!tally.has_passed()).then_some("failure") } else { Some("error") }
 }
 
 fn case(run: &Run, tally: &Tally) -> String {

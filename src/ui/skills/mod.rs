@@ -3,6 +3,7 @@
 pub mod bill;
 pub mod json;
 pub mod junit;
+pub mod learning;
 pub mod run;
 pub mod status;
 
@@ -12,11 +13,11 @@ use crate::runner::rounded;
 const UNKNOWN: &str = "—";
 
 /// Rounded down, so that a score under its threshold never looks equal to it.
-fn score(score: Option<f64>) -> String {
+pub(super) fn score(score: Option<f64>) -> String {
     score.map_or(UNKNOWN.into(), |score| format!("{:.2}", (score * 100.0 + 1e-6).floor() / 100.0))
 }
 
-fn change(delta: Option<f64>) -> String {
+pub(super) fn change(delta: Option<f64>) -> String {
     delta.map_or(UNKNOWN.into(), |delta| format!("{delta:+.2}"))
 }
 

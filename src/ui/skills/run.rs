@@ -1,8 +1,8 @@
 //! A finished skill run, as text.
 
-use super::{change, result, score, token_change, tokens};
-use crate::skills::files::Side;
-use crate::skills::{Arm, Comparison, Fate, Grade, Purpose, Run, Shift, Tally};
+use super::{change, learning, result, score, token_change, tokens};
+use crate::skills::files::{EVALS_FILE, Side};
+use crate::skills::{Arm, Comparison, Cycle, Fate, Grade, Purpose, Run, Shift, Tally};
 use crate::stats::{pass_at_k, pass_hat_k};
 use crate::text::{self, count};
 use crate::ui::{Grid, Rows};
@@ -14,8 +14,8 @@ const TELLING_PAIRS: usize = 6;
 
 pub fn report(run: &Run) -> String {
     let (with, mut rows) = (run.tallies(Arm::WithSkill), Rows::default());
-    let tables = match run.plan.purpose {
-        Purpose::Gate => {
+    let tables = match &run.plan.purpose {
+        Purpose::Gate { .. } => {
             let passed = with.iter().filter(|tally| tally.has_passed()).count();
             let of = count(with.len(), "eval");
             rows.add("Result", format!("{}: {passed} of {of} passed", result(run.has_passed())));
@@ -26,25 +26,48 @@ pub fn report(run: &Run) -> String {
             conclusions(&mut rows, &without, &with);
             sides(["without", "with"], &without, &with).to_string()
         }
+        Purpose::Improve { .. } => learning::improvement(run, &mut rows),
+        Purpose::Crystallize(request) => learning::crystal(run, request.finish, &mut rows),
     };
+    let Cycle { tool_rag_hits, tool_rag_misses, .. } = Cycle::of(run, "");
+    let ruled = tool_rag_hits.zip(tool_rag_misses);
+    rows.add_all(
+        "Tool rules",
+        ruled.map(|(hits, misses)| {
+            format!("{} kept to them, {misses} did not", count(hits, "step"))
+        }),
+    );
     rows.add("Agent", &run.costs.agent).add("Judge", &run.costs.judge);
+    rows.add_all("Writer", (!run.rounds().is_empty()).then_some(&run.costs.writer));
     rows.add("Traces", run.folder.join("traces").display());
     format!("{tables}\n{rows}")
 }
 
-pub fn next_steps(run: &Run) -> Vec<String> {
-    let mut steps = Vec::new();
-    if (0..run.plan.trials.len()).any(|at| run.grade(at).fate == Fate::Unjudged) {
-        steps.push(format!(
-            "\nThe agent's work is kept. To have the unjudged trials judged:\n  evals skill resume \
-             --run {} --retry-failed",
-            run.id
-        ));
+pub fn next_step(run: &Run) -> Option<String> {
+    let id = &run.id;
+    let improve = |name: &str| {
+        let usual = run.plan.file == run.plan.root.join(EVALS_FILE);
+        let file = run.plan.file.to_string_lossy();
+        let words = ["evals", "skill", "improve", name, "--file", &file];
+        shlex::try_join(words.into_iter().take(if usual { 4 } else { 6 })).unwrap_or_default()
+    };
+    match run.plan.purpose {
+        _ if !run.is_recorded => None,
+        _ if run.can_retry() => Some(format!(
+            "The agent's work is kept. To have the unjudged trials judged:\n  evals skill resume \
+             --run {id} --retry-failed"
+        )),
+        Purpose::Improve { apply: false, .. } if run.kept().is_some() && !run.is_applied => {
+            Some(format!(
+                "Read it, then put it in place with:\n  {} --apply",
+                improve(&run.plan.subject().skill.name)
+            ))
+        }
+        _ => None,
     }
-    steps
 }
 
-fn table(tallies: &[Tally]) -> Grid {
+pub(super) fn table(tallies: &[Tally]) -> Grid {
     let k = tallies.iter().map(|tally| tally.grades.len()).fold(K, usize::min);
     let (any, all) = (format!("pass@{k}"), format!("pass^{k}"));
     let mut grid = Grid::new(&["Eval", "Result", "Passes", "Score", "Needs", &any, &all, "Tokens"]);

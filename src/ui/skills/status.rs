@@ -2,9 +2,10 @@
 
 use console::style;
 
+use super::learning::saving;
 use super::{UNKNOWN, change, result, score, token_change};
 use crate::skills::files::{ComparisonRow, Side};
-use crate::skills::status::{EvalStatus, SkillStatus, Status};
+use crate::skills::status::{EvalStatus, Outing, SkillStatus, Status};
 use crate::text;
 use crate::ui::{Grid, Rows};
 
@@ -23,32 +24,36 @@ fn skill(skill: &SkillStatus) -> String {
     for eval in &skill.evals {
         let weakest =
             eval.weakest.as_ref().map(|it| format!("{} {}", it.dimension, score(Some(it.score))));
-        let day = eval.latest.as_ref().and_then(|latest| latest.timestamp.as_deref()?.get(..10));
+        let day = eval.latest.as_ref().and_then(Outing::day);
         grid.add([
             text::one_line(&eval.id),
             outcome(eval),
-            score(eval.latest.as_ref().and_then(|latest| latest.score)),
+            score(eval.score()),
             trend(eval),
             weakest.unwrap_or(UNKNOWN.into()),
             day.unwrap_or(UNKNOWN).into(),
         ]);
     }
-    let compared = skill.evals.iter().flat_map(|eval| &eval.comparison);
+    let compared = skill.comparisons();
     rows.add_all(
         "Compared",
         compared.map(|it| format!("{}: {}", text::one_line(&it.eval_id), comparison(it))),
     );
+    rows.add_all(
+        "Patterns",
+        skill.patterns.iter().map(|it| format!("{}: {}", it.name(), saving(it))),
+    );
     format!("{}\n{grid}{rows}", style(heading(skill)).bold())
 }
 
-pub(super) fn heading(SkillStatus { name, path, .. }: &SkillStatus) -> String {
+fn heading(SkillStatus { name, path, .. }: &SkillStatus) -> String {
     let named =
         name.as_ref().zip(path.as_ref()).map(|(name, path)| format!("{name} ({})", path.display()));
     text::one_line(named.as_deref().unwrap_or("Evals of no skill"))
 }
 
 /// "pass 3/3"
-pub(super) fn outcome(eval: &EvalStatus) -> String {
+pub(in crate::ui) fn outcome(eval: &EvalStatus) -> String {
     let Some(latest) = &eval.latest else { return "never run".into() };
     let stale = if eval.is_stale { ", edited since" } else { "" };
     format!("{} {}/{}{stale}", result(latest.passed), latest.pass_count, latest.trial_count)
@@ -68,7 +73,7 @@ fn trend(eval: &EvalStatus) -> String {
 }
 
 /// "0.55 (0/3) without, 0.92 (3/3) with: +0.37, -1.2k tokens, inconclusive (p = 0.250)"
-pub(super) fn comparison(row: &ComparisonRow) -> String {
+pub(in crate::ui) fn comparison(row: &ComparisonRow) -> String {
     let side = |it: &Side| format!("{} ({}/{})", score(it.score), it.pass_count, it.trial_count);
     let delta = row.delta.score.or_else(|| Some(row.with_skill.score? - row.without_skill.score?));
     let tokens = row.delta.tokens.map(|delta| format!("{} tokens", token_change(Some(delta))));

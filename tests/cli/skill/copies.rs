@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FILE, SKILL, Shop, assert_lacks};
+use super::{FILE, SKILL, Shop, assert_lacks, verdict};
 use crate::support::{assert_holds, column};
 
 /// Keeps all that can be learnt inside the copy, through links and history too.
@@ -148,4 +148,33 @@ fn a_script_that_an_assertion_names_is_restored_and_the_work_is_not() {
     shop.set(json!({ "assertions": ["The migration has a down step", command] }));
     shop.play("agent", "[ -e .agents/evals ] || usual");
     shop.trial(0);
+}
+
+#[test]
+fn an_assertion_finds_what_it_needs_of_the_key_and_of_the_skill_in_both_arms() {
+    let shop = Shop::new();
+    let scripts = ".agents/skills/migrations/scripts";
+    shop.put(&format!("{scripts}/check.sh"), ". \"${0%/*}/helper.sh\"");
+    shop.put(&format!("{scripts}/helper.sh"), "true");
+    shop.put(".agents/evals/expected.txt", "42\n");
+    let commands =
+        [format!("sh {scripts}/check.sh"), "cmp answer .agents/evals/expected.txt".into()];
+    shop.set(
+        json!({ "assertions": [{ "command": commands[0] }, { "command": commands[1] }, "Fine"] }),
+    );
+    shop.play("agent", "[ -e .agents/evals ] || echo 42 > answer");
+    shop.play("judge", &verdict(1.0, true));
+    shop.skill("compare add-column --trials 1 --yes").ok().prints("without 1/1 1.00 — with 1/1");
+}
+
+#[test]
+fn an_agents_command_finds_its_script_here_and_its_other_paths_in_the_copy() {
+    let shop = Shop::new();
+    shop.put(".agents/evals/append.sh", "echo more >> \"$1\"");
+    let (agent, judge) = ("sh .agents/evals/append.sh README.md", shop.model("judge"));
+    let line =
+        ["skill", "run", "add-column", "-y", "--agent-command", agent, "--judge-command", &judge];
+    shop.evals(&line).exits(1);
+    assert_holds(&shop.prompts("judge")[0], "README.md (changed)");
+    assert_lacks(&shop.text("README.md"), &["more"]);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FILE, Shop, assert_lacks, verdict};
+use super::{EXAMPLE, FILE, Shop, assert_lacks, verdict};
 use crate::files::encodings;
 use crate::support::{assert_holds, column};
 
@@ -80,7 +80,6 @@ fn a_faulty_eval_is_refused_with_its_remedy_and_holds_up_no_other() {
         (json!({ "assertions": [{ "cmd": "true" }] }), "is no assertion"),
         (json!({ "dimensions": { "speed": 1 } }), "\"speed\" is not a dimension"),
         (json!({ "dimensions": { "task_completion": -1 } }), "write a number, 0 or more"),
-        (json!({ "files": ["../../../x"] }), "leads out of its folder"),
     ] {
         shop.set(fields);
         shop.skill("run migrations --yes")
@@ -121,13 +120,32 @@ fn a_skills_own_evals_run_in_both_forms_with_their_inputs_and_stay_unchanged() {
         assert_holds(contents, "round refunds to whole cents");
         assert_lacks(&(prompt + contents), &["do not mention", "with the feature"]);
     }
-    for (input, why) in
-        [("evals/evals.json", "its answer key"), ("evals", "its answer key"), ("x", "missing")]
-    {
+    for (input, why) in [
+        ("evals/evals.json", "its answer key"),
+        ("evals", "its answer key"),
+        ("x", "missing"),
+        ("../x", "leads out"),
+    ] {
         shop.put(
             OWN,
             json!({ "evals": [{ "id": 1, "prompt": "Go", "files": [input] }] }).to_string(),
         );
         shop.skill("run release-notes --yes").exits(2).says(why);
     }
+}
+
+#[test]
+fn a_stored_run_in_format_1_opens() {
+    let shop = Shop::new();
+    let (stored, id) = (format!("{EXAMPLE}/../formats/skill-run-1"), "20270104-0930-k3f");
+    let shelf = "~/.local/state/evals/skill-runs/any";
+    shop.sh(&format!("mkdir -p {shelf}; cp -R '{stored}' {shelf}/{id}"));
+    let run = shop.evals(&["skill", "resume", "--run", id, "--json"]).ok().json();
+    assert_eq!(column(&run["evals"], "score"), ["0.775"]);
+    assert_eq!(column(&run["rounds"], "ruling"), ["thrown_away", "kept"]);
+    assert_eq!(column(&run["rounds"][1]["evals"], "score"), ["0.945"]);
+    assert_eq!(
+        (&run["applied"], &run["cost"]["agent"]["tokens_in"]),
+        (&json!(true), &json!(26000))
+    );
 }

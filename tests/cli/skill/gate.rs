@@ -186,5 +186,6 @@ fn junit_has_a_case_for_each_eval_and_spells_any_text() {
         (1, xml.matches('>').count())
     );
     assert_lacks(&(xml + &ran.stdout + &ran.stderr), &["\u{1b}", "\u{1}"]);
+    shop.skill("run migrations --junit README.md --yes").exits(2).says("is left as it is");
     shop.skill("run migrations --junit README.md/junit.xml --yes").exits(2).says("cannot write");
 }

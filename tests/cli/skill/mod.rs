@@ -2,10 +2,13 @@
 
 mod compare;
 mod copies;
+mod crystallize;
 mod files;
 mod gate;
+mod improve;
 mod judge;
 mod resume;
+mod rules;
 mod status;
 
 use std::fs;
@@ -20,6 +23,7 @@ use crate::support::{EVALS, Ran, Sandbox};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/example-project");
 const FILE: &str = ".agents/evals/evals.json";
+const TELEMETRY: &str = ".agents/ops/telemetry.json";
 const SKILL: &str = ".agents/skills/migrations/SKILL.md";
 
 /// Keeps its prompt, runs the test's script for its role if there is one, and else acts as the
@@ -98,10 +102,13 @@ impl Shop {
         format!("sh {} {role}", self.path("models/model.sh").display())
     }
 
-    /// `evals skill`, the words of `line`, and the scripted agent and judge.
+    /// `evals skill`, the words of `line`, and the scripted models.
     fn arguments(&self, line: &str) -> Vec<String> {
-        let models = ["agent", "judge"].map(|role| [format!("--{role}-command"), self.model(role)]);
-        format!("skill {line}").split(' ').map(String::from).chain(models.concat()).collect()
+        let roles = ["agent", "judge"]
+            .into_iter()
+            .chain((!line.starts_with("compare")).then_some("writer"));
+        let models = roles.flat_map(|role| [format!("--{role}-command"), self.model(role)]);
+        format!("skill {line}").split(' ').map(String::from).chain(models).collect()
     }
 
     fn start(&self, line: &str) -> Child {

@@ -8,12 +8,12 @@ use super::{FILE, SKILL, Shop};
 use crate::support::{Ran, column, signal, wait_until};
 
 /// Waits until the test says so, once it has said that it is waiting.
-fn waiting(shop: &Shop) -> String {
+pub fn waiting(shop: &Shop) -> String {
     let [go, waits] = ["go", "waits"].map(|name| shop.path(name).display().to_string());
     format!("until [ -e {go} ]; do touch {waits}; sleep 0.02; done")
 }
 
-fn end(shop: &Shop, run: Child, how: &str) -> Ran {
+pub fn end(shop: &Shop, run: Child, how: &str) -> Ran {
     wait_until("it waits", || shop.path("waits").exists());
     signal(run.id(), how);
     let ran = run.wait_with_output().unwrap().into();

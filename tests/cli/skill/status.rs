@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{FILE, SKILL, Shop};
-use crate::support::column;
+use super::{FILE, SKILL, Shop, assert_lacks};
+use crate::support::{assert_holds, column};
 
 #[test]
 fn status_shows_latest_scores_trends_weak_dimensions_and_comparisons_and_calls_no_one() {
@@ -46,4 +46,30 @@ fn status_tells_of_an_edited_eval_and_of_what_it_cannot_read() {
         .prints("edited")
         .says("row 2 of scores is left out: missing field `passed`")
         .says("cannot use the eval add-index");
+}
+
+#[test]
+fn the_page_has_what_the_table_has_and_keeps_text_as_text() {
+    let shop = Shop::new();
+    shop.edit(|file| file["skills"][0]["name"] = json!("<script>db</script>"));
+    shop.skill("compare add-column --yes").ok();
+    shop.skill("crystallize add-column --yes").ok();
+    let path = shop.evals(&["skill", "status", "--html"]).ok().stdout;
+    let page = std::fs::read_to_string(path.trim()).unwrap();
+    for text in [
+        "1 of 4 evals failed when last run.",
+        "0.40 <span class=\"chip\">weakest</span>",
+        "0.77 (0/3) without, 0.94 (3/3) with",
+        "<dt>new-column</dt><dd>saves 3.0k a trial",
+        "Score in 4 results",
+        "&#60;script&#62;db",
+    ] {
+        assert_holds(&page, text);
+    }
+    assert_lacks(&page, &["<script", "down step"]);
+    assert!(!path.contains("/work/"), "{path}");
+
+    shop.evals(&["skill", "status", "--html", "README.md"]).exits(2).says("is left as it is");
+    shop.evals(&["skill", "status", "--html", "out.html"]).ok();
+    assert_eq!(shop.text("out.html"), page);
 }

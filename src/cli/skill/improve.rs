@@ -1,0 +1,56 @@
+//! `evals skill improve`
+
+use anyhow::Result;
+
+use super::args::{TrialArgs, WriterArgs};
+use super::sitting::Sitting;
+use crate::cli::Exit;
+use crate::journal;
+use crate::skills::learning::revision;
+use crate::skills::{OpenRun, Purpose, Runs};
+
+/// Have a model revise a skill whose eval fails, and keep the revision only if a rerun does better
+///
+/// All the skill's evals are run first, and again on each revision. One that does better and breaks
+/// none becomes SKILL.md.proposed. Exits with 1 when an eval fails and no revision is kept.
+#[derive(clap::Args)]
+pub struct Improve {
+    /// A skill's name or folder, or an eval's id or name
+    name: String,
+
+    /// Put the revision in place. Where one is already proposed, no model is called
+    #[arg(long)]
+    apply: bool,
+
+    /// The most revisions to try
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=10))]
+    rounds: u8,
+
+    #[command(flatten)]
+    trials: TrialArgs,
+
+    #[command(flatten)]
+    writer: WriterArgs,
+}
+
+impl Improve {
+    pub fn run(self) -> Result<Exit> {
+        let (project, state) = (self.trials.project.load()?, journal::state_folder()?);
+        let sitting = Sitting { state: &state, json: self.trials.json, timeout: None };
+        let named = project.select(&self.name)?;
+        let listing = project.listing_of(&named[0])?;
+
+        let proposer =
+            revision::proposer(&Runs::new(&state, &project.root), &project.root, &listing.skill)?;
+        if let Some(proposer) = proposer.filter(|_| self.apply && !self.trials.again) {
+            let mut run = OpenRun::open(&proposer.folder)?;
+            revision::apply(&mut run)?;
+            return sitting.report(&run, &[]).map(|()| Exit::Done);
+        }
+        let targets = named.into_iter().map(|eval| eval.id).collect();
+        let purpose = Purpose::Improve { targets, rounds: self.rounds.into(), apply: self.apply };
+        let order =
+            self.trials.order(&project, purpose, project.evals_of(listing)?, &self.writer)?;
+        sitting.start(&project, order)
+    }
+}
