@@ -4,6 +4,7 @@
 
 mod commands;
 mod rivals;
+mod skills;
 mod stopwatch;
 mod vendors;
 
@@ -20,8 +21,12 @@ mod user;
 fn main() {
     let asked: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 3] =
-        [("rivals", rivals::run), ("commands", commands::run), ("vendors", vendors::run)];
+    let parts: [(&str, fn()); 4] = [
+        ("rivals", rivals::run),
+        ("commands", commands::run),
+        ("skills", skills::run),
+        ("vendors", vendors::run),
+    ];
     for (name, part) in parts {
         if asked.is_empty() || asked.iter().any(|word| word == name) {
             println!("\n## {name}\n");
