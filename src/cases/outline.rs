@@ -143,25 +143,35 @@ impl<'a> Outline<'a> {
                 _ => continue,
             };
             depth += 1;
-            if depth > 1 {
-                continue;
-            }
-            let source = markdown[span.clone()].trim();
-            let lines = line_of(span.start)..line_of(span.end - 1) + 1;
+            let lines = || line_of(span.start)..line_of(span.end - 1) + 1;
             match tag {
-                Tag::Heading { level, .. } => {
+                Tag::Heading { level, .. } if depth == 1 => {
+                    let lines = lines();
                     let style = if lines.len() == 1 { Style::Hashes } else { Style::Underlined };
-                    let part = Part::named(source);
+                    let part = Part::named(markdown[span].trim());
                     headings.push(Heading { lines, style: style(level as usize), part });
                 }
-                Tag::HtmlBlock if source.starts_with("<!--") && source.ends_with("-->") => {
-                    self.roles[lines].fill(Role::Comment);
-                    self.fences.retain(|fence| self.roles[fence.open] == Role::Fenced);
-                }
+                Tag::HtmlBlock => self.mark_comments(lines()),
                 _ => {}
             }
         }
+        self.fences.retain(|fence| self.roles[fence.open] == Role::Fenced);
         headings
+    }
+
+    /// Marks the comments that have lines of their own in a block of HTML.
+    fn mark_comments(&mut self, block: Range<usize>) {
+        let mut open = None;
+        for (at, line) in self.prose(block).collect::<Vec<_>>() {
+            if line.trim_start().starts_with("<!--") {
+                open.get_or_insert(at);
+            }
+            if let Some(open) = open.take_if(|_| line.contains("-->"))
+                && line.ends_with("-->")
+            {
+                self.roles[open..=at].fill(Role::Comment);
+            }
+        }
     }
 
     /// Adds the lines that only look like headings, for the parts that have no true one.
