@@ -142,4 +142,27 @@ mod tests {
         assert_eq!(changes_beyond(&planted, &twin), [1]);
         assert!(changes_beyond(&planted, &planted).is_empty());
     }
+
+    #[test]
+    fn a_line_with_no_marker_is_a_header_above_a_hunk_and_context_inside_one() {
+        use Role::*;
+        let diff = lines("index 1..2\n@@ -1 +1 @@\n@cached\n+x\ndiff --git a/m b/n\nrename to n\n");
+        assert_eq!(
+            diff.iter().map(|line| line.role).collect::<Vec<_>>(),
+            [Header, Hunk, Context, Added, Header, Header]
+        );
+        assert_eq!(diff[5].path, "n");
+    }
+
+    #[test]
+    fn hunks_with_no_numbers_do_not_repeat_their_file() {
+        assert_eq!(repeated_file(&lines("--- a/x\n+++ b/x\n@@\n+a\n@@\n+b\n")), None);
+    }
+
+    #[test]
+    fn each_change_of_the_other_diff_accounts_for_one_of_ours() {
+        let beyond = |ours, theirs| changes_beyond(&lines(ours), &lines(theirs));
+        assert_eq!(beyond("+a\n+x\n+x\n+b\n", "+A\n+x\n+B\n"), [0, 2, 3]);
+        assert_eq!(beyond("@@ -0,0 +1,2 @@\n+x\n+x\n", "@@ -0,0 +1 @@\n+x\n"), [2]);
+    }
 }

@@ -122,6 +122,7 @@ mod tests {
         }
         let stray = defect("P0 · · a.rs · it panics ·").unwrap();
         assert_eq!((&*stray.place, &*stray.what), ("a.rs", "it panics"));
+        assert_eq!(defect("P0 -- a.rs f -- it panics").unwrap().place, "a.rs f");
         assert_eq!(defect("P0: a.rs f: it panics").unwrap().place, "a.rs f");
         assert_eq!(defect("P0 · it panics: always - no place").unwrap().place, "");
     }
@@ -136,5 +137,11 @@ mod tests {
             ["P0 · a · one wrapped - and nested"]
         );
         assert_eq!(problems.iter().map(|problem| problem.line).collect::<Vec<_>>(), [8, 9, 10]);
+    }
+
+    #[test]
+    fn a_rated_bullet_is_a_defect_of_its_own_at_any_depth() {
+        let section = "- P0 · a · one\n  - P1 · b · two\n";
+        assert_eq!(read(section.lines().enumerate(), &mut Vec::new()).len(), 2);
     }
 }

@@ -37,3 +37,54 @@ fn a_case_whose_diff_would_not_arrive_whole_is_skipped() {
         assert_holds(&problems, expected);
     }
 }
+
+#[test]
+fn a_fence_that_never_closes_or_holds_foreign_text_is_named_by_its_line() {
+    for (file, expected) in [
+        (
+            format!("{CLEAN}\n## Notes\n```\nlog"),
+            "36: this fence is still open at the end of the file",
+        ),
+        (CLEAN.replacen("+    return 5", "## Notes", 1), "17: this line is inside a diff's fence"),
+        (CLEAN.replacen("+    return 5", "~~~", 1), "17: this line is inside a diff's fence"),
+        (
+            CLEAN.replacen("```\n\n", "```\nand the slip:\n```diff\n--- a/c.py\n+x\n```\n", 1),
+            "19: this line is outside the fence",
+        ),
+    ] {
+        let (is_usable, problems) = problems(&file);
+        assert!(!is_usable, "{file}");
+        assert_holds(&problems, expected);
+    }
+}
+
+#[test]
+fn a_fence_in_the_diffed_file_does_not_close_the_diff() {
+    for (opener, header) in [("```diff", ""), ("```patch", ""), ("```", "@@ -1 +1 @@\n")] {
+        let diff = format!("{header}+Run:\n ```\n+make\n ```\n");
+        let file = format!("## Diff\n{opener}\n{diff}```\n## Must name\n- P1 · f · wrong\n");
+        let case = Reading::new("missed-a", &file).case.expect(opener);
+        assert_eq!(case.diff, diff);
+        assert_eq!(
+            case.paper(Side::Planted).unwrap().fenced_diff(),
+            format!("````diff\n{diff}````\n")
+        );
+    }
+}
+
+#[test]
+fn an_indented_fence_gives_its_diff_without_the_indent() {
+    let indented = CLEAN.replace("\n```", "\n  ```").replace("\n+", "\n  +");
+    let indented = indented.replace("\n--- ", "\n  --- ").replace("\n@@", "\n  @@");
+    assert_eq!(flawless(&indented), flawless(CLEAN));
+}
+
+#[test]
+fn each_side_has_its_own_paper() {
+    let case = flawless(CLEAN);
+    for (side, name, line) in [(Side::Planted, "planted", "> 50"), (Side::Clean, "clean", ">= 50")]
+    {
+        assert_holds(case.paper(side).unwrap().diff, line);
+        assert_eq!(side.to_string(), name);
+    }
+}

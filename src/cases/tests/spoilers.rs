@@ -36,3 +36,28 @@ fn what_spoils_a_case_is_flagged_on_its_line_and_the_case_still_runs() {
         assert_holds(&problems, expected);
     }
 }
+
+#[test]
+fn the_twin_of_a_missed_case_may_differ_in_many_lines() {
+    let file = CLEAN.replace("seeded", "missed").replacen("return 5", "return 6", 1);
+    assert_eq!(listed(&Reading::new("missed-b", &file)), "");
+}
+
+#[test]
+fn a_twin_that_only_removes_one_more_line_is_not_the_same() {
+    flawless(&CLEAN.replace("+    if total >= 50:", "-    audit()\n+    if total > 50:"));
+}
+
+#[test]
+fn a_context_repeats_a_must_name_line_from_two_thirds_of_its_phrases() {
+    let with_context = |context| {
+        let file = CLEAN.replace("Shipping is free from 50 upward.", context);
+        problems(&file.replace(" is strict", " errs")).1
+    };
+    // The line has eleven words, and so nine phrases of three.
+    assert_eq!(with_context("An order of exactly 50 pays shipping."), "");
+    assert_holds(
+        &with_context("An order of exactly 50 pays shipping because…"),
+        "repeats a Must name line",
+    );
+}
