@@ -266,4 +266,19 @@ pub(super) mod tests {
         assert_eq!(score(&[named(1), named(1)]).shortfalls, ["fewer than 3 cases"]);
         assert!(!score(&[named(1), named(1)]).meets_bar);
     }
+
+    #[test]
+    fn faults_are_the_candidates_alone_and_an_unreviewed_twin_is_still_a_twin() {
+        let score = Score::new(Arm::Head, &[tally("s", &[Fate::Missed], [2, 1, 1])]);
+        let faults = ["1 defect missed", "2 false alarms", "1 clean diff not reviewed"];
+        assert_eq!(score.faults(), faults);
+        assert_eq!(score.shortfalls, [&faults[..], &["fewer than 3 cases"]].concat());
+    }
+
+    #[test]
+    fn an_arm_is_printed_as_it_is_stored() {
+        for arm in [Arm::Head, Arm::Parent] {
+            assert_eq!(serde_json::json!(arm), arm.to_string());
+        }
+    }
 }

@@ -1,5 +1,9 @@
 //! Every layout and trap, read through [`Review::read`].
 
+mod boundaries;
+mod details;
+mod list;
+
 use std::time::Instant;
 
 use rand::rngs::ChaCha8Rng;

@@ -1,5 +1,7 @@
 //! Suggestions on the sample cases.
 
+mod weights;
+
 use super::*;
 use crate::cases::{Set, Severity, samples};
 

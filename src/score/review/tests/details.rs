@@ -1,0 +1,67 @@
+//! The body that a finding carries.
+
+use super::*;
+
+/// Checks that each reply reports the leak alone, with exactly this detail.
+#[track_caller]
+fn assert_detail(replies: &[(&str, &str)]) {
+    for &(reply, detail) in replies {
+        let findings = Review::read(reply).findings;
+        assert_eq!(shown(&findings), LEAK, "{reply:?}");
+        assert_eq!(findings[0].detail, detail, "{reply:?}");
+    }
+}
+
+#[test]
+fn all_that_is_indented_under_an_item_is_its_detail() {
+    assert_detail(&[
+        (
+            "- P1: Socket leaks\n\n  On timeout.\n\n  ```\n  close(s)\n  ```",
+            "On timeout.\nclose(s)",
+        ),
+        ("- P1: Socket leaks\n\n  **Seen** on timeout.", "Seen on timeout."),
+        ("- P1: Socket leaks\n  > On timeout.", "On timeout."),
+        ("- P1: Socket leaks\n  Fix: close it", "Fix: close it"),
+        ("- P1: Socket leaks\n  Why it matters: it hangs", "Why it matters: it hangs"),
+        ("- ### P1 — Socket leaks\n  On timeout.", "On timeout."),
+    ]);
+}
+
+#[test]
+fn a_bold_label_or_an_empty_tag_does_not_end_the_detail() {
+    assert_detail(&[
+        ("**P1 — Socket leaks**\n\n**Impact**\n\nIt hangs.", "Impact\nIt hangs."),
+        ("**P1 — Socket leaks**\n\n**Fix: close it**", "Fix: close it"),
+        ("### P1 — Socket leaks\nOne.\n\n<b></b>\n\nTwo.", "One.\nTwo."),
+    ]);
+}
+
+#[test]
+fn a_later_telling_joins_the_detail_of_the_first() {
+    assert_detail(&[(
+        "### P1 — Socket leaks\nOn timeout.\n## Summary\n- P1: the socket is leaked",
+        "On timeout.\nthe socket is leaked",
+    )]);
+}
+
+#[test]
+fn an_entry_borrows_an_account_in_other_words_but_none_of_another_fault() {
+    assert_detail(&[
+        (
+            "### P1 — Socket leaks on timeout\n## Final findings\n- P1 · Socket leaks",
+            "Socket leaks on timeout",
+        ),
+        ("### P2 — Slow lookup\nIt scans.\n## Final findings\n- P1 · Socket leaks", ""),
+    ]);
+}
+
+#[test]
+fn a_finding_keeps_its_line_under_any_number_of_fences() {
+    let mut reply = "I read it.\nP1: Socket leaks".to_owned();
+    for fences in 1..6 {
+        reply = format!("{0}\n{reply}\n{0}", "`".repeat(fences + 2));
+        let findings = Review::read(&reply).findings;
+        assert_eq!(shown(&findings), LEAK, "{reply}");
+        assert_eq!(findings[0].line, fences + 2, "{reply}");
+    }
+}
