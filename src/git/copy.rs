@@ -84,7 +84,9 @@ pub fn commit_afresh(folder: &Path, files: &[PathBuf]) -> Result<()> {
     stream.rewind()?;
 
     let git = || Git::at(folder).anonymous(&history).timeout(HOUR);
-    let quickly = ["-c", "pack.compression=1", "-c", "fastimport.unpackLimit=0"];
+    let quickly = ["pack.compression=1", "fastimport.unpackLimit=0", "core.fsync=none"]
+        .map(|it| ["-c", it])
+        .concat();
     let import = ["fast-import", "--quiet", "--force", "--depth=0"];
     git().args(quickly).args(import).holding(Some(stream)).run()?;
     git().args(["read-tree", "HEAD"]).run().map(drop)

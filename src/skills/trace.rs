@@ -1,19 +1,22 @@
 //! A trial's trace: all that the agent did, whole, in a file beside the run's journal.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 
-use super::files;
 use super::run::Run;
 use super::tally::Grade;
 use crate::runner::Step;
 use crate::text::{self, count};
 
+/// In a run's folder.
+pub const FOLDER: &str = "traces";
+
 /// Where the run in this folder keeps the trace `id`.
 pub(super) fn file(run: &Path, id: &str) -> PathBuf {
-    run.join("traces").join(format!("{id}.json"))
+    run.join(FOLDER).join(format!("{id}.json"))
 }
 
 pub(super) fn write(run: &Run, trial: usize) -> Result<()> {
@@ -30,7 +33,11 @@ pub(super) fn write(run: &Run, trial: usize) -> Result<()> {
         "changes": effort.changes,
         "result": result(&grade),
     });
-    files::replace(&run.trace_file(trial), &format!("{trace:#}\n"))
+    // It only repeats the journal, so it is not worth waiting for the disk.
+    let file = run.trace_file(trial);
+    let written = fs::create_dir_all(run.folder.join(FOLDER))
+        .and_then(|()| fs::write(&file, format!("{trace:#}\n")));
+    written.with_context(|| format!("cannot write {}", file.display()))
 }
 
 /// How a trial came out, as its trace and `--json` give it.

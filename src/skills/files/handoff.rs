@@ -22,14 +22,14 @@ impl Handoff {
         let read = || {
             let text = text::read(path, text::FILE_LIMIT)?;
             let blocks = objects::with_key(&text, "eval_id");
-            ensure!(
-                !blocks.is_empty(),
-                r#"it holds no block; write {{"eval_id": "…", "required_score": 0.9}}"#
-            );
             // A block that is passed over would be a gate left open.
             ensure!(
                 blocks.len() >= text.matches("\"eval_id\"").count(),
-                "one of its blocks is not valid JSON; mend it"
+                "a block in it is not valid JSON; mend it"
+            );
+            ensure!(
+                !blocks.is_empty(),
+                r#"it holds no block; write {{"eval_id": "…", "required_score": 0.9}}"#
             );
             blocks.iter().map(Self::of).collect::<Result<_>>()
         };

@@ -184,7 +184,7 @@ impl Project {
         let (name, file) = (&skill.name, self.file.display());
         ensure!(
             !entries.is_empty(),
-            r#"{name} has no eval to run; list some in its "evals" in {file}"#
+            r#"{name} has no eval to run; add one to its own {OWN_FILE}, or to its "evals" in {file}"#
         );
         entries.iter().map(|&at| self.read(at, Some(skill))).collect()
     }
@@ -254,7 +254,7 @@ impl Project {
     /// The tally of its last run.
     pub fn pass_count(&self, eval: &Eval) -> usize {
         let tally =
-            self.position(&eval.id).and_then(|at| self.entries[at].json["pass_count"].as_u64());
+            self.position(&eval.id).and_then(|at| self.entries[at].json["pass_count"].as_f64());
         tally.unwrap_or_default() as usize
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Dimension, Figures};
 use crate::text;
@@ -50,10 +50,17 @@ pub struct ComparisonRow {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Side {
     pub score: Option<f64>,
+    #[serde(deserialize_with = "count")]
     pub pass_count: usize,
+    #[serde(deserialize_with = "count")]
     pub trial_count: usize,
     /// In and out, in the mean trial.
     pub tokens: Option<f64>,
+}
+
+/// Some tools write 3 as 3.0.
+fn count<'de, D: Deserializer<'de>>(number: D) -> Result<usize, D::Error> {
+    f64::deserialize(number).map(|count| count as usize)
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

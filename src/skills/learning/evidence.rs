@@ -55,7 +55,7 @@ impl Evidence {
             && named.as_ref().is_none_or(|it| it.has_passed(&eval));
         ensure!(
             has_passed,
-            "{name} is not a passing trial of {} as it is now, with its skill; name the eval instead",
+            "{name} does not show a passing trial of {} as it is now, with its skill; name the eval instead",
             eval.id
         );
         Ok(Self { trace_id: eval_id.and(trace_id), eval, named })
@@ -123,7 +123,7 @@ impl Trace {
     fn has_passed(&self, eval: &Eval) -> bool {
         let result = &self.json["result"];
         let by_figures = result["score"].as_f64().is_some_and(|score| score >= eval.threshold)
-            && result["assertions_passed"] == result["assertions_total"];
+            && result["assertions_passed"].as_f64() == result["assertions_total"].as_f64();
         result["passed"].as_bool().unwrap_or(by_figures)
             && self.field("arm").is_none_or(|arm| arm != Arm::WithoutSkill.to_string())
             && self.field("eval_hash").is_none_or(|hash| hash == eval.hash())

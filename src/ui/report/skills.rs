@@ -7,6 +7,7 @@ use askama::Template;
 
 use super::chart::{Chart, Labels, Measure, Point, Reading};
 use super::page;
+use crate::skills::Arm;
 use crate::skills::files::Dimension;
 use crate::skills::status::{EvalStatus, Outing, SkillStatus, Status};
 use crate::text::count;
@@ -60,7 +61,9 @@ fn cell(eval: &EvalStatus, dimension: &Dimension) -> (String, bool) {
 fn chart(skill: &SkillStatus) -> Chart {
     let mut outings: Vec<(&str, &Outing)> = Vec::new();
     skill.evals.iter().for_each(|eval| outings.extend(eval.trend.iter().map(|it| (&*eval.id, it))));
-    outings.sort_by_key(|(_, outing)| (&outing.timestamp, &outing.run_id, &outing.arm));
+    // A revision comes after its baseline, though both may be recorded in one second.
+    let baseline = Some(Arm::WithSkill.to_string());
+    outings.sort_by_key(|(_, it)| (&it.timestamp, &it.run_id, it.arm != baseline));
     let latest = outings.last().map(|(_, outing)| (&outing.run_id, &outing.arm));
     let point = |&(id, outing): &(&str, &Outing)| {
         let Outing { pass_count, trial_count, run_id, arm, .. } = outing;

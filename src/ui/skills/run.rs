@@ -2,7 +2,7 @@
 
 use super::{change, learning, result, score, token_change, tokens};
 use crate::skills::files::{EVALS_FILE, Side};
-use crate::skills::{Arm, Comparison, Cycle, Fate, Grade, Purpose, Run, Shift, Tally};
+use crate::skills::{Arm, Comparison, Cycle, Fate, Grade, Purpose, Run, Shift, Tally, trace};
 use crate::stats::{pass_at_k, pass_hat_k};
 use crate::text::{self, count};
 use crate::ui::{Grid, Rows};
@@ -39,7 +39,7 @@ pub fn report(run: &Run) -> String {
     );
     rows.add("Agent", &run.costs.agent).add("Judge", &run.costs.judge);
     rows.add_all("Writer", (!run.rounds().is_empty()).then_some(&run.costs.writer));
-    rows.add("Traces", run.folder.join("traces").display());
+    rows.add("Traces", run.folder.join(trace::FOLDER).display());
     format!("{tables}\n{rows}")
 }
 

@@ -77,7 +77,9 @@ fn it_takes_three_passes_of_the_eval_as_it_is_now_and_a_passing_trace() {
         .exits(2)
         .says("The bill")
         .says("with the pattern and without");
-    shop.skill(&format!("crystallize {failed} --yes")).exits(2).says("is not a passing trial");
+    shop.skill(&format!("crystallize {failed} --yes"))
+        .exits(2)
+        .says("does not show a passing trial");
     shop.skill("crystallize trace-9 --yes").exits(2).says("is no trace of an eval here");
 
     shop.play("judge", &verdict(1.0, true));

@@ -149,3 +149,15 @@ fn a_stored_run_in_format_1_opens() {
         (&json!(true), &json!(26000))
     );
 }
+
+#[test]
+fn whole_numbers_may_have_a_point() {
+    let shop = Shop::new();
+    shop.put(
+        FILE,
+        SAMPLE.replace("_count\": 3", "_count\": 3.0").replace("_count\": 2", "_count\": 2.0"),
+    );
+    shop.put(OWN, shop.text(OWN).replace("\"id\": 1", "\"id\": 1.0"));
+    shop.evals(&["skill", "status"]).ok().prints("0.90 (3/3) with").prints("release-notes-1 never");
+    shop.skill("run add-column").exits(2).says("add-column: 2 trials");
+}
