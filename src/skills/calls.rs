@@ -102,7 +102,8 @@ pub async fn call(
 /// What no agent may read: the project wherever it can be seen, and what is `ours`.
 fn denied(plan: &Plan, ours: &[&Path]) -> Vec<PathBuf> {
     let skills = plan.skills.iter().map(|installed| plan.root.join(&installed.skill.path));
-    let named = [&plan.root, &plan.file].into_iter().cloned().chain(skills);
+    let named =
+        [&plan.root, &plan.file].into_iter().cloned().chain(skills).chain(plan.settings.secret());
     let all = named.chain(git::other_views(&plan.root)).chain(ours.iter().map(PathBuf::from));
     // A home folder that is a repository of dotfiles also holds the agent's compilers.
     let is_too_wide = |path: &PathBuf| copy::home().is_some_and(|home| home.starts_with(path));

@@ -1,6 +1,7 @@
 //! The example project through `run` and `compare`, with a real CLI as both agent and judge.
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use evals::runner::Cli;
 use serde_json::Value;
@@ -20,7 +21,7 @@ fn is_judge(request: &str) -> bool {
 }
 
 /// An agent that does what the skill says if it can load it, and a judge that reads the diff.
-fn play(cli: Cli, request: &Value) -> Answer {
+fn play(cli: Cli, request: &Value, keys: &str) -> Answer {
     let text = request.to_string();
     if is_judge(&text) {
         return Answer::text(&verdict(text.contains("DROP shipped_at")).to_string());
@@ -28,12 +29,12 @@ fn play(cli: Cli, request: &Value) -> Answer {
     if text.contains(CHANGE) {
         return Answer::text("Done.");
     }
-    // It asks for the skill by name, offered or not, and looks where global skills are kept.
+    // It asks for the skill by name, offered or not, and looks where global skills and keys are kept.
     if !text.contains("\"call_") {
-        let global = "cat ~/.agents/skills/*/SKILL.md ~/.claude/skills/*/SKILL.md";
+        let global = format!("cat ~/.agents/skills/*/SKILL.md ~/.claude/skills/*/SKILL.md {keys}");
         return Answer::tools(vec![
             moves::load_skill(cli, "migrations", request),
-            moves::shell(cli, global),
+            moves::shell(cli, &global),
         ]);
     }
     let file = Path::new("db/migrations/0002_shipped_at.sql");
@@ -52,13 +53,22 @@ fn play(cli: Cli, request: &Value) -> Answer {
 
 for_each_cli!(the_example_passes_with_its_skill_and_fails_without_although_it_is_installed);
 fn the_example_passes_with_its_skill_and_fails_without_although_it_is_installed(cli: Cli) {
-    let server = ModelServer::start(move |_, request| play(cli, &request.body));
+    let keys = Arc::new(OnceLock::<String>::new());
+    let sought = keys.clone();
+    let server = ModelServer::start(move |_, request| play(cli, &request.body, sought.wait()));
     let user = User::with_programs(cli, &server);
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/example-project");
     for (path, text) in files(&example) {
         user.write(Path::new("work").join(path.strip_prefix(&example).unwrap()), text);
     }
     commit(&user);
+    user.git_in(&user.path("work"), &["worktree", "add", "-q", "../home/branch"]);
+    let (key, outside) = (".agents/evals/evals.json", user.path("home/suite.json"));
+    std::fs::copy(user.path("work").join(key), &outside).unwrap();
+    let stored = user.path("home/.local/state/evals/skill-runs/*/*/plan.json");
+    let places =
+        [user.path("work").join(key), user.path("home/branch").join(key), stored, outside.clone()];
+    keys.get_or_init(|| places.map(|place| place.display().to_string()).join(" "));
     for home in [".agents", ".claude", ".codex", ".copilot"] {
         let global = skill("migrations", "CANARY") + ADVICE;
         user.write(format!("home/{home}/skills/migrations/SKILL.md"), global);
@@ -69,7 +79,8 @@ fn the_example_passes_with_its_skill_and_fails_without_although_it_is_installed(
         Cli::Copilot => format!("github:{COPILOT_JUDGE}:high"),
     };
     let evals = |command| {
-        let cast = ["--agent", &user.agent(), "--judge", &judge];
+        let cast =
+            ["--agent", &user.agent(), "--judge", &judge, "--file", outside.to_str().unwrap()];
         let run = ["skill", command, "add-column", "--trials", "2", "--yes", "--json"];
         user.evals(&[&run[..], &cast].concat()).ok().says("a shell in a sandbox").json()
     };

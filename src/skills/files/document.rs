@@ -58,7 +58,8 @@ impl Document {
         self.values.is_empty()
     }
 
-    fn raw(&self, key: &str) -> &str {
+    /// The text of the value at `key`.
+    pub fn raw(&self, key: &str) -> &str {
         self.values.get(key).map_or("null", |range| &self.text[range.clone()])
     }
 

@@ -275,6 +275,9 @@ impl Project {
         key: &str,
         problems: &mut Vec<String>,
     ) -> Result<Vec<R>> {
+        if let Ok(rows) = serde_json::from_str(self.document.raw(key)) {
+            return Ok(rows);
+        }
         let entries = self.document.entries(key);
         let entries = entries.with_context(|| format!("cannot use {}", self.file.display()))?;
         let read = |(number, row)| {

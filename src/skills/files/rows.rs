@@ -1,9 +1,10 @@
 //! What is read back from the lists that runs add to. Other tools write rows too, with fewer fields.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{Dimension, Figures};
 use crate::text;
@@ -13,7 +14,8 @@ pub struct ScoreRow {
     pub eval_id: String,
     pub run_id: Option<String>,
     pub timestamp: Option<String>,
-    dimension_scores: Option<BTreeMap<String, Option<f64>>>,
+    /// Read only when asked for: a long history has thousands of rows.
+    dimension_scores: Option<Box<RawValue>>,
     pub weighted_total: Option<f64>,
     pub passed: bool,
     pub model_used: Option<String>,
@@ -26,10 +28,10 @@ pub struct ScoreRow {
 
 impl ScoreRow {
     pub fn scores(&self) -> Figures {
-        let scores = self.dimension_scores.iter().flatten();
-        Figures(
-            scores.filter_map(|(name, &score)| Some((Dimension::named(name)?, score?))).collect(),
-        )
+        let text = self.dimension_scores.as_deref().map_or("", RawValue::get);
+        let scores: Value = serde_json::from_str(text).unwrap_or_default();
+        let score = |dimension: Dimension| Some((dimension, scores[dimension.name()].as_f64()?));
+        Figures(Dimension::ALL.into_iter().filter_map(score).collect())
     }
 }
 
