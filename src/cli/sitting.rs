@@ -149,7 +149,7 @@ pub fn ensure_finished(ending: Ending) -> Result<()> {
 pub fn open(folder: &Path) -> Result<OpenRun> {
     let since = Instant::now();
     loop {
-        if let Some(run) = OpenRun::open(folder)? {
+        if let Some(run) = OpenRun::take(folder)? {
             return Ok(run);
         }
         if since.elapsed() > TURN {

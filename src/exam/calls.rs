@@ -19,16 +19,12 @@ pub async fn call(
     let jobs: Vec<Job<Call>> =
         run.open_calls().map(|Job { key, failures }| Job { key: key.clone(), failures }).collect();
     let width = run.plan.settings.jobs.unwrap_or(caller.default_jobs());
-    run.journal.reserve(width.min(jobs.len()))?;
+    run.reserve(width.min(jobs.len()))?;
     run.note(Event::Calling(caller.provenance()))?;
 
-    let mut ending = Ending::Finished;
-    if let Some(attempt) = caller.warm_up(interrupt).await {
-        if let Outcome::Stop(why) = &attempt.outcome {
-            ending = Ending::Stopped(why.clone());
-        }
-        run.note(Event::WarmUp(attempt))?;
-    }
+    let warm_up = Vec::from_iter(caller.warm_up(interrupt).await);
+    let mut ending = Ending::of_warm_up(&warm_up);
+    warm_up.into_iter().try_for_each(|attempt| run.note(Event::WarmUp(attempt)))?;
     if ending == Ending::Finished {
         let plan = run.plan.clone();
         let call = async |call: &Call| {

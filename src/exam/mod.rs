@@ -3,13 +3,13 @@
 pub mod admission;
 pub mod baseline;
 mod calls;
+mod changes;
 pub mod check;
 pub mod compare;
 mod deposit;
 mod event;
 mod instructions;
 mod item;
-mod open_run;
 mod plan;
 pub mod record;
 pub mod routing;
@@ -18,10 +18,10 @@ mod sheet;
 mod summary;
 
 pub use calls::call;
+pub use changes::OpenRun;
 pub use event::{Event, Reached};
 pub use instructions::{Arms, Instructions, Source};
 pub use item::{AlarmItem, Answer, DefectItem, Item, Numbered, Script, Targets};
-pub use open_run::OpenRun;
 pub use plan::{Call, Plan, Settings};
 pub use run::{Run, State};
 pub use sheet::{Scored, Sheet};

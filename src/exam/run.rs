@@ -8,9 +8,9 @@ use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::event::{Event, Reached, Recording};
-use super::{Call, Plan};
+use super::{Call, Plan, Summary};
 use crate::cases::Set;
-use crate::journal::Stored;
+use crate::journal::{self, Replay};
 use crate::runner::{Attempt, Job, Provenance, Spend, Standing, excuse};
 use crate::score::{ItemId, Mark, Review};
 use crate::text;
@@ -68,13 +68,12 @@ pub struct Run {
     served_by: Option<Provenance>,
 }
 
-impl Run {
-    pub fn read(folder: &Path) -> Result<Self> {
-        Ok(Self::replay(folder, Stored::read(folder)?))
-    }
+impl Replay for Run {
+    type Plan = Plan;
+    type Event = Event;
 
-    pub(super) fn replay(folder: &Path, Stored { plan, events, .. }: Stored<Plan, Event>) -> Self {
-        let mut run = Self {
+    fn planned(folder: &Path, plan: Plan) -> Self {
+        Self {
             id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             folder: folder.to_owned(),
             calls: plan.calls.iter().map(|call| (call.clone(), Standing::default())).collect(),
@@ -89,12 +88,10 @@ impl Run {
             marks: HashMap::new(),
             round: 0,
             served_by: None,
-        };
-        events.into_iter().for_each(|event| run.apply(event));
-        run
+        }
     }
 
-    pub(super) fn apply(&mut self, event: Event) {
+    fn apply(&mut self, event: Event) {
         self.is_discarded = matches!(event, Event::Discarded);
         match event {
             Event::Calling(provenance) => (self.served_by, self.stopped) = (Some(provenance), None),
@@ -123,6 +120,16 @@ impl Run {
             Event::Published(reached) => self.reached = Some(reached),
             Event::Discarded => {}
         }
+    }
+
+    fn on_close(&self) {
+        Summary::of(self).cache();
+    }
+}
+
+impl Run {
+    pub fn read(folder: &Path) -> Result<Self> {
+        journal::read(folder)
     }
 
     fn attempt(&mut self, call: &Call, attempt: Attempt, review: Option<Review>) {

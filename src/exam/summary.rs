@@ -155,7 +155,7 @@ impl Runs {
             );
         }
         let folder = self.shelf.add(&lock, plan)?;
-        OpenRun::open(&folder)?
+        OpenRun::take(&folder)?
             .context("another evals has taken the new run; follow it with `evals resume`")
     }
 }

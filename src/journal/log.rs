@@ -24,7 +24,7 @@ struct Versioned<P> {
     plan: P,
 }
 
-pub struct Stored<P, E> {
+pub(super) struct Stored<P, E> {
     pub plan: P,
     pub events: Vec<E>,
     /// The bytes of the journal that hold whole events. Anything after them is a torn line.
@@ -93,7 +93,7 @@ pub fn private_file(path: &Path) -> io::Result<File> {
 
 /// The one writer of a run.
 pub struct Journal {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     file: File,
     end: u64,
     lacks_line_end: bool,
@@ -103,7 +103,7 @@ pub struct Journal {
 
 impl Journal {
     /// Opens a run for writing, or returns `None` while another process has it open.
-    pub fn open<P: DeserializeOwned, E: DeserializeOwned>(
+    pub(super) fn open<P: DeserializeOwned, E: DeserializeOwned>(
         folder: &Path,
     ) -> Result<Option<(Self, Stored<P, E>)>> {
         let unwritable = || format!("cannot write to {}", folder.display());
@@ -129,7 +129,7 @@ impl Journal {
     }
 
     /// Sets room aside for the replies of `calls` calls under way, in case the disk fills meanwhile.
-    pub fn reserve(&self, calls: usize) -> Result<()> {
+    pub(super) fn reserve(&self, calls: usize) -> Result<()> {
         let path = self.folder.join(RESERVE);
         let allocate = |file: File| {
             let flags = rustix::fs::FallocateFlags::empty();
@@ -150,7 +150,7 @@ impl Journal {
     }
 
     /// Once this returns the event survives `kill -9`, and moments later a power cut.
-    pub fn append(&mut self, event: &impl Serialize) -> io::Result<()> {
+    pub(super) fn append(&mut self, event: &impl Serialize) -> io::Result<()> {
         let mut line = if self.lacks_line_end { vec![b'\n'] } else { Vec::new() };
         serde_json::to_writer(&mut line, event)?;
         line.push(b'\n');

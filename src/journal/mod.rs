@@ -2,8 +2,11 @@
 //! of events, one JSON line each, which only grows.
 
 mod log;
+mod open;
 mod shelf;
 mod syncer;
 
-pub use log::{Journal, Stored, length, private_file};
+use log::Stored;
+pub use log::{Journal, length, private_file};
+pub use open::{Open, Replay, read};
 pub use shelf::{Shelf, state_folder};

@@ -58,6 +58,17 @@ pub enum Ending {
     Interrupted,
 }
 
+impl Ending {
+    /// `Finished`, unless one of the calls made before the jobs says that they are not worth starting.
+    pub fn of_warm_up(attempts: &[Attempt]) -> Self {
+        let stop = |attempt: &Attempt| match &attempt.outcome {
+            Outcome::Stop(why) => Some(Self::Stopped(why.clone())),
+            _ => None,
+        };
+        attempts.iter().find_map(stop).unwrap_or(Self::Finished)
+    }
+}
+
 impl AsRef<Attempt> for Attempt {
     fn as_ref(&self) -> &Attempt {
         self

@@ -57,17 +57,13 @@ pub async fn call(
         snapshot.exists() || open.iter().all(|job| matches!(job.key, Call::Judge(_))),
         "its copy of the project is gone; start a new run"
     );
-    run.journal.reserve(jobs.min(open.len()))?;
+    run.reserve(jobs.min(open.len()))?;
     let (agent, judge) = (crew.agent.provenance(), crew.judge.provenance());
     run.note(Event::Calling { cast: Box::new(cast.clone()), agent, judge })?;
 
-    let mut ending = Ending::Finished;
-    for attempt in crew.warm_up(interrupt).await {
-        if let Outcome::Stop(why) = &attempt.outcome {
-            ending = Ending::Stopped(why.clone());
-        }
-        run.note(Event::WarmUp(attempt))?;
-    }
+    let warm_up = crew.warm_up(interrupt).await;
+    let mut ending = Ending::of_warm_up(&warm_up);
+    warm_up.into_iter().try_for_each(|attempt| run.note(Event::WarmUp(attempt)))?;
     if ending == Ending::Finished {
         let mut issued: HashSet<Call> = open.iter().map(|job| job.key).collect();
         let plan = run.plan.clone();

@@ -1,8 +1,7 @@
 //! A skill run: its plan, and what its journal has made of it so far.
 
-use std::ops::Deref;
+use std::iter;
 use std::path::{Path, PathBuf};
-use std::{io, iter};
 
 use anyhow::{Context, Result, ensure};
 
@@ -14,7 +13,7 @@ use super::order::{Purpose, Settings};
 use super::plan::{Arm, Plan};
 use super::trace;
 use super::transcript::Effort;
-use crate::journal::{Journal, Stored};
+use crate::journal::{self, Open, Replay};
 use crate::runner::{Job, Outcome, Provenance, Spend, Standing, Work, excuse};
 
 /// One call: for the trial at this position, or for the draft of this round.
@@ -65,13 +64,12 @@ pub struct Run {
     pub(super) courses: Vec<Course>,
 }
 
-impl Run {
-    pub fn read(folder: &Path) -> Result<Self> {
-        Ok(Self::replay(folder, Stored::read(folder)?))
-    }
+impl Replay for Run {
+    type Plan = Plan;
+    type Event = Event;
 
-    fn replay(folder: &Path, Stored { plan, events, .. }: Stored<Plan, Event>) -> Self {
-        let mut run = Self {
+    fn planned(folder: &Path, plan: Plan) -> Self {
+        Self {
             id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             folder: folder.to_owned(),
             cast: plan.cast.clone(),
@@ -83,13 +81,21 @@ impl Run {
             stopped: None,
             is_recorded: false,
             is_applied: false,
-        };
-        events.into_iter().for_each(|event| _ = run.apply(event));
-        run
+        }
+    }
+
+    fn apply(&mut self, event: Event) {
+        self.try_apply(event);
+    }
+}
+
+impl Run {
+    pub fn read(folder: &Path) -> Result<Self> {
+        journal::read(folder)
     }
 
     /// `None` for an event about a trial that the plan lacks.
-    fn apply(&mut self, event: Event) -> Option<()> {
+    fn try_apply(&mut self, event: Event) -> Option<()> {
         match event {
             Event::Calling { cast, agent, judge } => {
                 (self.cast, self.served_by, self.stopped) = (*cast, Some([agent, judge]), None);
@@ -204,47 +210,24 @@ impl Run {
 }
 
 /// A run that this process alone may change. Every change is in the journal before it is in the run.
-pub struct OpenRun {
-    run: Run,
-    pub(super) journal: Journal,
-}
+pub type OpenRun = Open<Run>;
 
 impl OpenRun {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let (journal, stored) = Journal::open(folder)?.with_context(|| {
+    pub fn claim(folder: &Path) -> Result<Self> {
+        Self::take(folder)?.with_context(|| {
             let id = folder.file_name().unwrap_or_default().display();
             format!("another evals is making the calls of run {id}; wait for it, or add --again")
-        })?;
-        Ok(Self { run: Run::replay(folder, stored), journal })
-    }
-
-    pub(super) fn append(&mut self, event: Event) -> io::Result<()> {
-        self.journal.append(&event)?;
-        self.run.apply(event);
-        Ok(())
-    }
-
-    pub(super) fn note(&mut self, event: Event) -> Result<()> {
-        self.append(event)
-            .with_context(|| format!("cannot write the journal in {}", self.folder.display()))
+        })
     }
 
     /// For this sitting alone: a run that is taken up again goes by the flags that took it up.
     pub fn settle(&mut self, settings: Settings) {
-        self.run.plan.settings = Settings { seed: self.plan.settings.seed, ..settings };
+        self.unjournaled().plan.settings = Settings { seed: self.plan.settings.seed, ..settings };
     }
 
     /// Opens the judge's calls that failed twice again.
     pub fn retry_failed(&mut self) -> Result<()> {
         ensure!(self.can_retry(), "run {} has no unjudged trial that can be judged now", self.id);
         self.note(Event::RetryFailed)
-    }
-}
-
-impl Deref for OpenRun {
-    type Target = Run;
-
-    fn deref(&self) -> &Run {
-        &self.run
     }
 }

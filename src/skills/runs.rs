@@ -78,7 +78,7 @@ impl Runs {
         );
         let unwanted = self.0.runs().into_iter().filter(|run| is_abandoned(run)).chain(like);
         unwanted.filter(|run| !Journal::is_busy(run)).for_each(|run| Snapshot::of(&run).remove());
-        let run = OpenRun::open(&self.0.add(&lock, plan)?)?;
+        let run = OpenRun::claim(&self.0.add(&lock, plan)?)?;
         Snapshot::of(&run.folder)
             .take(survey)
             .inspect_err(|_| _ = std::fs::remove_dir_all(&run.folder))?;

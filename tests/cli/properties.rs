@@ -49,7 +49,7 @@ fn a_journal_cut_at_any_byte_opens_with_all_that_came_before() {
         fs::write(&journal, &whole[..length]).unwrap();
         // Another test's child may hold the lock for the moment between its fork and its exec.
         let mut run =
-            std::iter::repeat_with(|| OpenRun::open(&folder).unwrap()).flatten().next().unwrap();
+            std::iter::repeat_with(|| OpenRun::take(&folder).unwrap()).flatten().next().unwrap();
         let now = (run.state(), run.finished_calls());
         assert!(now >= reached, "at byte {length}");
         reached = now;

@@ -43,7 +43,7 @@ impl Improve {
         let proposer =
             revision::proposer(&Runs::new(&state, &project.root), &project.root, &listing.skill)?;
         if let Some(proposer) = proposer.filter(|_| self.apply && !self.trials.again) {
-            let mut run = OpenRun::open(&proposer.folder)?;
+            let mut run = OpenRun::claim(&proposer.folder)?;
             revision::apply(&mut run)?;
             return sitting.report(&run, &[]).map(|()| Exit::Done);
         }

@@ -51,7 +51,7 @@ impl Resume {
     }
 
     fn go_on(&self, folder: &Path, state: &Path) -> Result<Exit> {
-        let mut run = OpenRun::open(folder)?;
+        let mut run = OpenRun::claim(folder)?;
         let judge = self.judge.candidate()?.unwrap_or(run.cast.judge.clone());
         ensure!(
             judge == run.cast.judge || !run.has_verdict(),

@@ -45,7 +45,7 @@ impl Sitting<'_> {
         let crew = make_ready(plan.cast.prepare(self.state))?;
         let runs = Runs::new(self.state, &project.root);
         let like = runs.like(&plan).filter(|_| !again);
-        let like = like.map(|like| OpenRun::open(&like.folder)).transpose()?;
+        let like = like.map(|like| OpenRun::claim(&like.folder)).transpose()?;
         let bill =
             Bill { plan: &plan, survey: &survey, crew: &crew, like: like.as_deref(), runs: &runs };
         bill.rows().add_all("Warning", rules.warning).note();

@@ -1,38 +1,14 @@
-//! A run that this process alone may change. Every change is in the journal before it is in the run.
+//! What a person can change in a run: its marks, its failed calls, and whether it is wanted.
 
-use std::io;
-use std::ops::Deref;
-use std::path::Path;
+use anyhow::{Result, ensure};
 
-use anyhow::{Context, Result, ensure};
-
-use super::{Event, Item, Run, State, Summary, Targets};
-use crate::journal::Journal;
+use super::{Event, Item, Run, State, Targets};
+use crate::journal::Open;
 use crate::score::{ItemId, Mark};
 
-pub struct OpenRun {
-    run: Run,
-    pub(super) journal: Journal,
-}
+pub type OpenRun = Open<Run>;
 
 impl OpenRun {
-    /// `None` while another process has the run open.
-    pub fn open(folder: &Path) -> Result<Option<Self>> {
-        Ok(Journal::open(folder)?
-            .map(|(journal, stored)| Self { run: Run::replay(folder, stored), journal }))
-    }
-
-    pub(super) fn append(&mut self, event: Event) -> io::Result<()> {
-        self.journal.append(&event)?;
-        self.run.apply(event);
-        Ok(())
-    }
-
-    pub(super) fn note(&mut self, event: Event) -> Result<()> {
-        self.append(event)
-            .with_context(|| format!("cannot write the journal in {}", self.folder.display()))
-    }
-
     /// Takes all of `marks` or none of them. `rest_suggested` also fills each open defect that has a suggestion.
     pub fn mark(&mut self, marks: &[(ItemId, Mark)], rest_suggested: bool) -> Result<()> {
         self.ensure_markable()?;
@@ -97,19 +73,5 @@ impl OpenRun {
             self.id
         );
         Ok(())
-    }
-}
-
-impl Deref for OpenRun {
-    type Target = Run;
-
-    fn deref(&self) -> &Run {
-        &self.run
-    }
-}
-
-impl Drop for OpenRun {
-    fn drop(&mut self) {
-        Summary::of(&self.run).cache();
     }
 }
