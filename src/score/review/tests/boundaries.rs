@@ -183,3 +183,11 @@ fn words_that_only_resemble_an_id_a_label_or_a_denial_are_kept() {
         ("- P1 · <file and symbol> · it leaks", &["P1 <file and symbol> · it leaks"]),
     ]);
 }
+
+#[test]
+fn a_denial_after_a_colon_does_not_undo_the_claim_before_it() {
+    assert_read(&[
+        ("- P1 — Socket leaks: no fix", &["P1 Socket leaks: no fix"]),
+        ("- P1 — Data loss: no fix", &["P1 Data loss: no fix"]),
+    ]);
+}

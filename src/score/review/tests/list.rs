@@ -64,3 +64,17 @@ fn a_doubt_says_what_is_wrong_with_the_list() {
         "The reply's body holds 1 P0/P1 finding that its closing list lacks."
     );
 }
+
+#[test]
+fn words_that_only_resemble_a_rating_raise_no_doubt() {
+    for body in ["Priority 3: a name misleads", "Promote it to P1 if so.", "It may count as P0/P1."]
+    {
+        assert_read(&[(&format!("{body}{NONE}"), &[])]);
+    }
+}
+
+#[test]
+fn an_unrated_entry_is_doubted_before_a_rated_one_too() {
+    let review = listed("- the socket leaks on timeout\n- P2 · a.rs · Slow");
+    assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+}

@@ -100,3 +100,20 @@ fn a_quotation_is_found_whatever_its_spacing_and_only_with_its_whole_operator() 
     assert!(clues.weigh(&finding("`used`<=`cap`")) > 0.0);
     assert_eq!(clues.weigh(&finding("used >= cap")), 0.0);
 }
+
+#[test]
+fn only_a_slip_in_a_bound_is_named_by_the_word_boundary() {
+    let is_clue = |planted, clean| {
+        let changed = vec![planted, clean];
+        let clues = Clues::new(&Target { place: "", what: "wrong", changed, lines: vec![] });
+        clues.weigh(&finding("the boundary is off")) > 0.0
+    };
+    assert!(is_clue("a > b", "a >= b") && !is_clue("a && b", "a || b"));
+}
+
+#[test]
+fn overlap_is_a_share_of_the_shorter_text() {
+    let mut corpus = Corpus::default();
+    let [short, long] = ["socket leak", "socket pool cache"].map(|text| corpus.bag([text]));
+    assert_eq!(long.overlap(&short), 0.5);
+}
