@@ -167,7 +167,7 @@ impl<'a> Outline<'a> {
                 open.get_or_insert(at);
             }
             if let Some(open) = open.take_if(|_| line.contains("-->"))
-                && line.ends_with("-->")
+                && line.split_once("-->").is_some_and(|(_, after)| after.is_empty())
             {
                 self.roles[open..=at].fill(Role::Comment);
             }
@@ -242,4 +242,23 @@ impl<'a> Outline<'a> {
 pub fn is_notes(heading: &str) -> bool {
     let name = heading.trim_matches(|c: char| !c.is_alphabetic());
     name.eq_ignore_ascii_case("notes") || name.eq_ignore_ascii_case("note")
+}
+
+/// `markdown` less the comments that share a line with other text. One in a code sample is code.
+pub fn without_comments(markdown: &str) -> String {
+    let (mut kept, mut from) = (String::new(), 0);
+    let events = Parser::new(markdown).into_offset_iter();
+    let html = events
+        .filter(|(event, _)| matches!(event, Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock)));
+    for (_, span) in html {
+        let mut at = span.start;
+        while let Some((before, rest)) = markdown[at..span.end].split_once("<!--")
+            && let Some((_, after)) = rest.split_once("-->")
+        {
+            kept.push_str(markdown[from..at + before.len()].trim_end_matches(' '));
+            at = span.end - after.len();
+            from = at;
+        }
+    }
+    kept + &markdown[from..]
 }

@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
             });
         }
         while lines.pop_if(|line| is_gap(line)).is_some() {}
-        let context = lines.join("\n").trim_start_matches('\n').to_owned();
+        let context = outline::without_comments(lines.join("\n").trim_start_matches('\n'));
 
         let at = found.map_or(0, |found| sections[found].heading);
         let next =

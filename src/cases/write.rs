@@ -21,8 +21,9 @@ pub fn markdown(case: &Case) -> Result<String> {
     let mut file = compose(case, context);
     if !reads_back(&file, context) {
         // Inside a quotation, the context's own headings and fences are no part of the file's.
+        // Its comments are escaped, since whoever confirmed it saw them as its text.
         let quoted = context.lines().map(|line| format!("> {line}").trim_end().to_owned());
-        let quoted = quoted.collect::<Vec<_>>().join("\n");
+        let quoted = quoted.collect::<Vec<_>>().join("\n").replace("<!--", "<\\!--");
         file = compose(case, &quoted);
         ensure!(
             reads_back(&file, &quoted),

@@ -44,8 +44,9 @@ fn any_case_that_we_write_reads_back_equal_and_no_paper_holds_its_key() {
         let file = markdown(&case).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{case:?}"));
         let read = Reading::new(&case.name, &file).case.unwrap();
         // A context that would break the file is quoted, and keeps its words.
-        let words =
-            |context: &str| context.replace('>', " ").split_whitespace().collect::<String>();
+        let words = |context: &str| {
+            context.replace(['>', '\\'], " ").split_whitespace().collect::<String>()
+        };
         assert_eq!(words(&read.context), words(&case.context), "seed {seed}");
         assert_eq!(read, Case { context: read.context.clone(), ..case }, "seed {seed}");
         assert_eq!(markdown(&read).unwrap(), file, "seed {seed}");

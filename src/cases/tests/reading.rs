@@ -79,7 +79,6 @@ fn what_only_resembles_a_fence_a_heading_or_a_comment_stays_in_the_context() {
         "~~~ `sh`\n## Rules\n~~~",
         "**Context** (for the shop) is in the ticket.",
         "Free from 50.\n### Rules\nMore.",
-        "<!-- fee --> Free from 50.",
         "Free from 50.\n> ## Diff",
         "<details>Free from 50.</details>",
         "Free from 50, as `<!-- fee -->` marks.",
@@ -92,10 +91,12 @@ fn what_only_resembles_a_fence_a_heading_or_a_comment_stays_in_the_context() {
 }
 
 #[test]
-fn a_comment_on_lines_of_its_own_stays_out_of_the_context_at_any_depth() {
+fn a_comment_stays_out_of_the_context_at_any_depth() {
     for (typed, read) in [
         ("Free from 50.\n<!-- tried:\n```\na --> b\n```\n-->", "Free from 50."),
         ("- Free from 50.\n  <!-- the slip -->", "- Free from 50."),
+        ("Free from 50. <!-- the slip --> Flat below.", "Free from 50. Flat below."),
+        ("<!-- one --> Free from 50.<!-- two -->", " Free from 50."),
         ("<p>Free from 50.</p>\n<!-- the slip -->", "<p>Free from 50.</p>"),
     ] {
         assert_eq!(context(typed), read);
