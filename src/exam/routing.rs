@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::results::{Identity, Ledger};
 use crate::text;
@@ -20,8 +20,8 @@ impl Incumbent {
             std::env::home_dir().unwrap_or_default().join(".agents/skills/workflow/ROUTING.md");
         let file = file.unwrap_or(&installed);
         let remedy = "name the candidate as VENDOR MODEL EFFORT";
-        let table = text::read(file, text::FILE_LIMIT).with_context(|| {
-            format!("cannot read {} for the incumbent; {remedy}", file.display())
+        let table = text::read(file, text::FILE_LIMIT).map_err(|error| {
+            anyhow!("cannot read the incumbent from {} ({error}); {remedy}", file.display())
         })?;
         Self::read(&table).with_context(|| {
             format!(

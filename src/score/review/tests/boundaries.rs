@@ -191,3 +191,18 @@ fn a_denial_after_a_colon_does_not_undo_the_claim_before_it() {
         ("- P1 — Data loss: no fix", &["P1 Data loss: no fix"]),
     ]);
 }
+
+#[test]
+fn a_rating_in_a_sentence_counts_unless_it_is_only_supposed() {
+    let is_doubted = |sentence| Review::read(&format!("{sentence}{NONE}")).doubt.is_some();
+    assert!(is_doubted("The leak is small but P1."));
+    assert!(!is_doubted("The leak is a P1 if the pool is shared, and it is not."));
+    assert!(!is_doubted("The leak is a P1 only under a load that we lack."));
+}
+
+#[test]
+fn a_finding_that_is_titled_by_its_place_outlasts_the_next() {
+    let reply = "### P1 — pool.rs:40\nSocket leaks.\n\n### P2 — Slow lookup\nOn every call.";
+    let severities: Vec<_> = Review::read(reply).findings.iter().map(|it| it.severity).collect();
+    assert_eq!(severities, [Severity::P1, Severity::P2]);
+}
