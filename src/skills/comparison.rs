@@ -37,9 +37,12 @@ impl Comparison {
         };
         let has_tokens = old.tokens().and(new.tokens()).is_some();
         Self {
-            score: shift(|grade| grade.total, true),
-            // An unjudged trial says nothing of its arm, and must not make the other look better.
-            pass_rate: shift(|grade| grade.total.map(|_| f64::from(grade.has_passed())), true),
+            // A crashed or unjudged trial says nothing of its arm, and must not flatter the other.
+            score: shift(|grade| grade.judged_total(), true),
+            pass_rate: shift(
+                |grade| grade.judged_total().map(|_| f64::from(grade.has_passed())),
+                true,
+            ),
             tokens: shift(|grade| grade.tokens(), false).filter(|_| has_tokens),
         }
     }

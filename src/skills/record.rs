@@ -121,9 +121,11 @@ fn score(run: &Run, grade: &Grade, now: &str) -> Value {
     })
 }
 
+/// One row for each eval that has a judged trial in both arms.
 fn comparisons(run: &Run, now: &str) -> Vec<ComparisonRow> {
     let row = |(without, with): (&Tally, &Tally)| {
         let Comparison { score, pass_rate, tokens } = Comparison::of_eval(without, with);
+        let score = score?;
         let delta = |shift: &Option<Shift>| shift.as_ref().map(|shift| shift.delta);
         Some(ComparisonRow {
             skill_path: run.plan.skill_of(with.eval)?.skill.path.display().to_string(),
@@ -131,13 +133,13 @@ fn comparisons(run: &Run, now: &str) -> Vec<ComparisonRow> {
             without_skill: without.side(),
             with_skill: with.side(),
             delta: Delta {
-                score: delta(&score),
+                score: Some(score.delta),
                 pass_rate: delta(&pass_rate),
                 tokens: delta(&tokens),
             },
             timestamp: Some(now.to_owned()),
             run_id: Some(run.id.clone()),
-            conclusion: score.map(|shift| shift.conclusion),
+            conclusion: Some(score.conclusion),
         })
     };
     run.tallies(Arm::WithoutSkill)

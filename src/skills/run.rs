@@ -62,6 +62,9 @@ pub struct Run {
     pub(super) drafts: Vec<Standing<Option<Draft>>>,
     /// One for each of the plan's trials.
     pub(super) courses: Vec<Course>,
+    /// Whether the judge, or the writer, has given any reply, even an unusable one.
+    has_judge_replied: bool,
+    has_writer_replied: bool,
 }
 
 impl Replay for Run {
@@ -81,6 +84,8 @@ impl Replay for Run {
             stopped: None,
             is_recorded: false,
             is_applied: false,
+            has_judge_replied: false,
+            has_writer_replied: false,
         }
     }
 
@@ -98,6 +103,8 @@ impl Run {
     fn try_apply(&mut self, event: Event) -> Option<()> {
         match event {
             Event::Calling { cast, agent, judge } => {
+                self.has_judge_replied &= cast.judge == self.cast.judge;
+                self.has_writer_replied &= cast.writer == self.cast.writer;
                 (self.cast, self.served_by, self.stopped) = (*cast, Some([agent, judge]), None);
             }
             Event::WarmUp(attempt) => self.costs.all.add_cost(&attempt),
@@ -120,6 +127,7 @@ impl Run {
 
     fn take(&mut self, answer: Answer) -> Option<()> {
         self.costs.all.add(answer.as_ref());
+        let has_failed = matches!(answer.as_ref().outcome, Outcome::Failed(_));
         match answer {
             Answer::Agent { trial, work: Work { attempt, steps }, changes, held } => {
                 self.costs.agent.add(&attempt);
@@ -132,26 +140,45 @@ impl Run {
                     Effort { reply, steps, changes, usage, duration_ms: attempt.latency_ms };
                 course.held = held;
                 course.agent.take(attempt.outcome, drop);
-                if course.agent.failure().is_some() {
-                    let due: Vec<bool> =
-                        (0..self.courses.len()).map(|at| self.is_due(at)).collect();
-                    let courses = self.courses.iter_mut().zip(due);
-                    let calls = courses.filter_map(|(it, is_due)| is_due.then_some(&mut it.agent));
-                    self.stopped = excuse(calls).or(self.stopped.take());
-                }
             }
-            Answer::Judge { trial, attempt, verdict, prunes, .. } => {
+            Answer::Judge { trial, attempt, verdict, unusable, prunes } => {
+                self.has_judge_replied |= verdict.is_some() || unusable.is_some();
                 self.costs.judge.add(&attempt);
                 let course = self.courses.get_mut(trial)?;
                 course.judge.take(attempt.outcome, |_| verdict);
                 course.prunes = prunes;
             }
-            Answer::Writer { round, attempt, draft, .. } => {
+            Answer::Writer { round, attempt, draft, unusable } => {
+                self.has_writer_replied |= draft.is_some() || unusable.is_some();
                 self.costs.writer.add(&attempt);
                 self.drafts.get_mut(round.checked_sub(1)?)?.take(attempt.outcome, |_| draft);
             }
         }
+        if has_failed {
+            self.stopped = self.excuse_a_role().or(self.stopped.take());
+        }
         Some(())
+    }
+
+    /// A role that gives no reply to any call says nothing of the skill, so its calls are opened
+    /// again. Returns why the run then stops.
+    fn excuse_a_role(&mut self) -> Option<String> {
+        let is_due: Vec<bool> = (0..self.courses.len()).map(|at| self.is_due(at)).collect();
+        let courses = self.courses.iter_mut().zip(is_due);
+        let mut due: Vec<_> = courses.filter_map(|(it, is_due)| is_due.then_some(it)).collect();
+        if let Some(why) = excuse(due.iter_mut().map(|course| &mut course.agent)) {
+            return Some(why);
+        }
+        // The judge of a trial that is still at work is open, so it is waited for.
+        due.retain(|course| course.agent.failure().is_none());
+        let judges = due.into_iter().map(|course| &mut course.judge);
+        let drafts = self.drafts.iter_mut().filter(|draft| draft.failure().is_some());
+        let judge = excuse(judges.filter(|_| !self.has_judge_replied)).map(|why| ("judge", why));
+        let writer = || Some(("writer", excuse(drafts.filter(|_| !self.has_writer_replied))?));
+        let (role, why) = judge.or_else(writer)?;
+        Some(format!(
+            "the {role} gave no reply: {why}\nMend it, or name another with --{role} or --{role}-command."
+        ))
     }
 
     /// The calls that can be made now. Judges come first, since a copy may be held for them.

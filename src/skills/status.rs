@@ -55,6 +55,8 @@ pub struct Outing {
     pub score: Option<f64>,
     pub pass_count: usize,
     pub trial_count: usize,
+    pub crashed_count: usize,
+    pub unjudged_count: usize,
     pub passed: bool,
     pub dimension_scores: Figures,
 }
@@ -140,6 +142,7 @@ impl Outing {
 
     fn new(rows: &[&ScoreRow], required_passes: Option<usize>) -> Self {
         let scores: Vec<Figures> = rows.iter().map(|row| row.scores()).collect();
+        let count = |it| rows.iter().filter(|row| row.outcome.as_deref() == Some(it)).count();
         let pass_count = rows.iter().filter(|row| row.passed).count();
         Self {
             run_id: rows[0].run_id.clone(),
@@ -149,6 +152,8 @@ impl Outing {
             score: mean(rows.iter().filter_map(|row| row.weighted_total)),
             pass_count,
             trial_count: rows.len(),
+            crashed_count: count("crashed"),
+            unjudged_count: count("unjudged"),
             passed: pass_count >= required_passes.unwrap_or(rows.len()),
             dimension_scores: Figures::mean(scores.iter()),
         }

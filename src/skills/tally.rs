@@ -15,7 +15,7 @@ use crate::stats::mean;
 pub enum Fate {
     Passed,
     Failed,
-    /// The agent failed twice. It scores 0.
+    /// The agent failed twice. It scores 0, and no comparison counts it.
     Crashed,
     /// The judge failed twice. It has no score, and never passes.
     Unjudged,
@@ -42,6 +42,11 @@ impl Grade<'_> {
         self.fate == Fate::Passed
     }
 
+    /// Its total, if the judge gave it one.
+    pub fn judged_total(&self) -> Option<f64> {
+        self.total.filter(|_| self.fate != Fate::Crashed)
+    }
+
     /// In and out. What a crash spent says nothing of what the task takes.
     pub fn tokens(&self) -> Option<f64> {
         self.effort.tokens().filter(|_| self.fate != Fate::Crashed).map(|tokens| tokens as f64)
@@ -62,7 +67,11 @@ pub struct Tally<'a> {
 
 impl Tally<'_> {
     pub fn passes(&self) -> usize {
-        self.grades.iter().filter(|grade| grade.has_passed()).count()
+        self.count(Fate::Passed)
+    }
+
+    pub fn count(&self, fate: Fate) -> usize {
+        self.grades.iter().filter(|grade| grade.fate == fate).count()
     }
 
     pub fn has_passed(&self) -> bool {
@@ -98,8 +107,14 @@ impl Tally<'_> {
     }
 
     pub fn side(&self) -> Side {
-        let (pass_count, trial_count) = (self.passes(), self.grades.len());
-        Side { score: self.score(), pass_count, trial_count, tokens: self.tokens() }
+        Side {
+            score: mean(self.grades.iter().filter_map(Grade::judged_total)),
+            pass_count: self.passes(),
+            trial_count: self.grades.len(),
+            tokens: self.tokens(),
+            crashed_count: self.count(Fate::Crashed),
+            unjudged_count: self.count(Fate::Unjudged),
+        }
     }
 }
 
@@ -110,13 +125,16 @@ impl Run {
         !tallies.is_empty() && tallies.iter().all(Tally::has_passed)
     }
 
-    /// Whether it did what it was for. A comparison does, whichever way it comes out.
+    /// Whether it did what it was for. A comparison does if it compares every eval, whichever way.
     pub fn has_succeeded(&self) -> bool {
         let is_mended =
             |tally: &Tally| tally.has_passed() || !self.plan.purpose.is_about(tally.eval);
         match self.plan.purpose {
             Purpose::Gate { .. } => self.has_passed(),
-            Purpose::Compare => true,
+            Purpose::Compare => [Arm::WithSkill, Arm::WithoutSkill]
+                .into_iter()
+                .flat_map(|arm| self.tallies(arm))
+                .all(|tally| tally.side().score.is_some()),
             Purpose::Improve { .. } => {
                 self.kept().is_some() || self.tallies(Arm::WithSkill).iter().all(is_mended)
             }

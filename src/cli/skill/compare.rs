@@ -10,7 +10,8 @@ use crate::skills::Purpose;
 
 /// Run the same trials with and without a skill, and test the difference
 ///
-/// It is no gate: it exits with 0 whichever side does better.
+/// It is no gate: it exits with 0 whichever side does better, and with 1 only when an eval has no
+/// judged trial on one side.
 #[derive(clap::Args)]
 pub struct Compare {
     /// A skill's name or folder, or an eval's id or name

@@ -18,6 +18,7 @@ pub struct ScoreRow {
     dimension_scores: Option<Box<RawValue>>,
     pub weighted_total: Option<f64>,
     pub passed: bool,
+    pub outcome: Option<String>,
     pub model_used: Option<String>,
     pub trace_id: Option<String>,
     /// See [`super::Eval::hash`].
@@ -58,6 +59,11 @@ pub struct Side {
     pub trial_count: usize,
     /// In and out, in the mean trial.
     pub tokens: Option<f64>,
+    /// These two are among the trials, and not in the score.
+    #[serde(default)]
+    pub crashed_count: usize,
+    #[serde(default)]
+    pub unjudged_count: usize,
 }
 
 /// Some tools write 3 as 3.0.

@@ -9,7 +9,7 @@ use crate::runner::Candidate;
 use crate::skills::files::PatternRow;
 use crate::skills::learning::{Round, kept_pattern, revision};
 use crate::skills::status::Status;
-use crate::skills::{Arm, Comparison, Grade, Purpose, Run, Tally, trace};
+use crate::skills::{Arm, Comparison, Fate, Grade, Purpose, Run, Tally, trace};
 use crate::stats::{pass_at_k, pass_hat_k};
 use crate::ui::json::{FORMAT, cost};
 
@@ -93,6 +93,8 @@ fn tallies(run: &Run, tallies: &[Tally]) -> Value {
             "required_passes": tally.eval.required_passes.unwrap_or(trials),
             "pass_count": passes,
             "trial_count": trials,
+            "crashed_count": tally.count(Fate::Crashed),
+            "unjudged_count": tally.count(Fate::Unjudged),
             "pass_at_k": by_k(pass_at_k),
             "pass_hat_k": by_k(pass_hat_k),
             "score": tally.score(),

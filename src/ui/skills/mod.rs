@@ -8,6 +8,7 @@ pub mod run;
 pub mod status;
 
 use crate::runner::rounded;
+use crate::skills::files::Side;
 
 /// What stands for a figure that was not measured.
 const UNKNOWN: &str = "—";
@@ -28,6 +29,18 @@ fn tokens(tokens: Option<f64>) -> String {
 fn token_change(delta: Option<f64>) -> String {
     let sign = |delta: f64| if delta < 0.0 { '-' } else { '+' };
     delta.map_or(UNKNOWN.into(), |delta| format!("{}{}", sign(delta), rounded(delta.abs())))
+}
+
+/// "1/3, 2 crashed"
+fn passes(side: &Side) -> String {
+    let mishaps = mishaps(side.crashed_count, side.unjudged_count);
+    format!("{}/{}{mishaps}", side.pass_count, side.trial_count)
+}
+
+/// ", 2 crashed, 1 unjudged", or nothing.
+fn mishaps(crashed: usize, unjudged: usize) -> String {
+    let kinds = [(crashed, "crashed"), (unjudged, "unjudged")].into_iter();
+    kinds.filter(|&(n, _)| n > 0).map(|(n, kind)| format!(", {n} {kind}")).collect()
 }
 
 fn result(has_passed: bool) -> &'static str {

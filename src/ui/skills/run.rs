@@ -1,6 +1,6 @@
 //! A finished skill run, as text.
 
-use super::{change, learning, result, score, token_change, tokens};
+use super::{change, learning, passes, result, score, token_change, tokens};
 use crate::skills::files::{EVALS_FILE, Side};
 use crate::skills::{Arm, Comparison, Cycle, Fate, Grade, Purpose, Run, Shift, Tally, trace};
 use crate::stats::{pass_at_k, pass_hat_k};
@@ -76,7 +76,7 @@ pub(super) fn table(tallies: &[Tally]) -> Grid {
         grid.add([
             text::one_line(&tally.eval.id),
             result(tally.has_passed()).into(),
-            format!("{passes}/{trials}"),
+            super::passes(&tally.side()),
             score(tally.score()),
             tally.eval.threshold.to_string(),
             score(Some(pass_at_k(trials, passes, k))),
@@ -148,7 +148,7 @@ pub(super) fn sides(names: [&str; 2], old: &[Tally], new: &[Tally]) -> Grid {
         grid.add([
             text::one_line(&new.eval.id),
             format!("{}\n{}\ndifference", names[0], names[1]),
-            column(|it| format!("{}/{}", it.pass_count, it.trial_count), change(delta(pass_rate))),
+            column(passes, change(delta(pass_rate))),
             column(|it| score(it.score), change(delta(scores))),
             column(|it| tokens(it.tokens), token_change(delta(spent))),
         ]);
@@ -177,8 +177,13 @@ fn conclusions(rows: &mut Rows, without: &[Tally], with: &[Tally]) {
     if evals.len() > 1 {
         rows.add_all("The skill", lines(&whole));
     }
-    let unjudged =
-        without.iter().chain(with).flat_map(|it| &it.grades).filter(|it| it.fate == Fate::Unjudged);
+    let left_out = |fate, noun| {
+        let mut grades = without.iter().chain(with).flat_map(|it| &it.grades);
+        let first = grades.find(|grade| grade.fate == fate)?;
+        let all = count(1 + grades.filter(|grade| grade.fate == fate).count(), noun);
+        let trouble = text::excerpt(first.trouble.unwrap_or_default(), 300);
+        Some(format!("The differences leave out {all}. One said: {trouble}"))
+    };
     let notes = [
         with.iter().any(|tally| tally.grades.len() < TELLING_PAIRS).then(|| {
             format!("Under {TELLING_PAIRS} trials no difference can be told from chance; raise --trials.")
@@ -186,8 +191,10 @@ fn conclusions(rows: &mut Rows, without: &[Tally], with: &[Tally]) {
         (2..TELLING_PAIRS).contains(&evals.len()).then(|| {
             format!("To conclude about the skill as a whole takes {TELLING_PAIRS} evals.")
         }),
-        Some(unjudged.count()).filter(|&n| n > 0).map(|n| {
-            format!("The differences leave out {}.", count(n, "unjudged trial"))
+        left_out(Fate::Crashed, "crashed trial"),
+        left_out(Fate::Unjudged, "unjudged trial"),
+        evals.iter().any(|eval| eval.score.is_none()).then(|| {
+            "Where an arm has no judged trial, nothing is compared or recorded as a comparison.".into()
         }),
     ];
     rows.add_all("Note", notes.into_iter().flatten());

@@ -3,7 +3,7 @@
 use console::style;
 
 use super::learning::saving;
-use super::{UNKNOWN, change, result, score, token_change};
+use super::{UNKNOWN, change, mishaps, passes, result, score, token_change};
 use crate::skills::files::{ComparisonRow, Side};
 use crate::skills::status::{EvalStatus, Outing, SkillStatus, Status};
 use crate::text;
@@ -56,7 +56,13 @@ fn heading(SkillStatus { name, path, .. }: &SkillStatus) -> String {
 pub(in crate::ui) fn outcome(eval: &EvalStatus) -> String {
     let Some(latest) = &eval.latest else { return "never run".into() };
     let stale = if eval.is_stale { ", edited since" } else { "" };
-    format!("{} {}/{}{stale}", result(latest.passed), latest.pass_count, latest.trial_count)
+    let mishaps = mishaps(latest.crashed_count, latest.unjudged_count);
+    format!(
+        "{} {}/{}{mishaps}{stale}",
+        result(latest.passed),
+        latest.pass_count,
+        latest.trial_count
+    )
 }
 
 fn trend(eval: &EvalStatus) -> String {
@@ -74,7 +80,7 @@ fn trend(eval: &EvalStatus) -> String {
 
 /// "0.55 (0/3) without, 0.92 (3/3) with: +0.37, -1.2k tokens, inconclusive (p = 0.250)"
 pub(in crate::ui) fn comparison(row: &ComparisonRow) -> String {
-    let side = |it: &Side| format!("{} ({}/{})", score(it.score), it.pass_count, it.trial_count);
+    let side = |it: &Side| format!("{} ({})", score(it.score), passes(it));
     let delta = row.delta.score.or_else(|| Some(row.with_skill.score? - row.without_skill.score?));
     let tokens = row.delta.tokens.map(|delta| format!("{} tokens", token_change(Some(delta))));
     let found = [Some(change(delta)), tokens, row.conclusion.as_deref().map(text::one_line)];

@@ -23,7 +23,8 @@ fn a_comparison_gives_score_pass_rate_and_tokens_and_concludes_only_from_enough_
     );
     assert_eq!(
         row["without_skill"],
-        json!({ "score": 0.775, "pass_count": 0, "trial_count": 3, "tokens": 10500.0 })
+        json!({ "score": 0.775, "pass_count": 0, "trial_count": 3, "tokens": 10500.0,
+                "crashed_count": 0, "unjudged_count": 0 })
     );
     assert_eq!(row["delta"], json!({ "score": 0.17, "pass_rate": 1.0, "tokens": 3000.0 }));
     assert_eq!(
@@ -61,11 +62,32 @@ fn an_unjudged_trial_and_unreported_tokens_are_no_difference() {
     shop.play("agent", "usual > /dev/null");
     shop.play("judge", r#"case $prompt in *'+-- down'*) usual;; *) echo '?';; esac"#);
     shop.skill("compare add-column --yes")
-        .ok()
+        .exits(1)
         .prints("score not measured pass rate not measured tokens not measured")
         .prints("leave out 3 unjudged trials");
-    let delta = &shop.json(FILE)["comparisons"][0]["delta"];
-    assert_eq!(*delta, json!({ "score": null, "pass_rate": null, "tokens": null }));
+    assert_eq!(shop.json(FILE)["comparisons"], json!([]));
+}
+
+#[test]
+fn crashed_trials_are_shown_and_are_no_difference() {
+    let shop = Shop::new();
+    let crash = "{ echo broke >&2; exit 1; }";
+    shop.play("agent", &format!("[ -f {SKILL} ] || {crash}; usual"));
+    let line = "compare add-column --trials 6 --jobs 1 --yes";
+    let ran = shop.skill(line).exits(1).prints("without 0/6, 6 crashed —").prints("broke");
+    assert_lacks(&ran.stdout, &["better"]);
+    assert_eq!(shop.json(FILE)["comparisons"], json!([]));
+
+    shop.play("agent", &format!("[ -f {SKILL} ] || mkdir $here/once || {crash}; usual"));
+    shop.skill(line).ok().prints("score +0.17: inconclusive").prints("leave out 5 crashed trials");
+    let side = &shop.json(FILE)["comparisons"][0]["without_skill"];
+    assert_eq!((&side["score"], &side["crashed_count"]), (&json!(0.775), &json!(5)));
+
+    shop.play("agent", &format!("mkdir $here/twice || {crash}; usual"));
+    shop.skill("run add-column --trials 2 --yes").exits(1).prints("FAIL 1/2, 1 crashed");
+    shop.evals(&["skill", "status"]).prints("FAIL 1/2, 1").prints("0.77 (0/6, 5 crashed) without");
+    let status = shop.evals(&["skill", "status", "--json"]).json();
+    assert_eq!(status["skills"][0]["evals"][0]["latest"]["crashed_count"], 1);
 }
 
 #[test]

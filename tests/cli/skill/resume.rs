@@ -130,3 +130,32 @@ fn a_run_under_way_is_not_started_again_unasked() {
     let _ = [first, second].map(|run| Ran::from(run.wait_with_output().unwrap()).ok());
     assert_eq!(scores(&shop), ["true"; 6]);
 }
+
+#[test]
+fn a_judge_that_never_replies_stops_the_run_and_the_agents_work_is_kept() {
+    for (line, silence, trials) in [
+        ("run add-column --yes", "exit 1", 3),
+        ("compare add-column --trials 1 --yes", "true", 2),
+        ("improve add-column --trials 1 --yes", "exit 1", 3),
+    ] {
+        let shop = Shop::new();
+        shop.play("judge", silence);
+        shop.skill(line).exits(3).says("the judge gave no reply").says("--judge-command");
+        assert_eq!(shop.sh("git status --porcelain"), "");
+        shop.play("judge", "usual");
+        shop.skill(line).ok();
+        assert_eq!((shop.calls("agent"), shop.calls("judge")), (trials, 3 * trials));
+    }
+}
+
+#[test]
+fn a_silent_judge_stops_the_run_beside_a_crash_and_one_reply_makes_it_unjudged() {
+    let shop = Shop::new();
+    shop.play("agent", "[ $call = 1 ] && usual");
+    shop.play("judge", "exit 1");
+    shop.skill("run add-column --jobs 1 --yes").exits(3).says("the judge gave no reply");
+
+    let shop = Shop::new();
+    shop.play("judge", "[ $call = 1 ] && echo 'Looks fine!'");
+    shop.skill("run add-column --yes").exits(1).prints("0/3, 3 unjudged");
+}
