@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use futures_util::future::OptionFuture;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
@@ -45,12 +45,20 @@ impl Cast {
     pub async fn prepare(&self, state: &Path) -> Result<Crew> {
         let (agent, judge) =
             tokio::join!(Agent::prepare(&self.agent, state), Caller::prepare(&self.judge, state));
-        let agent = agent.context("the agent cannot be called")?;
-        let judge = judge.context("the judge cannot be called")?;
+        let unready = |role| {
+            move |error| with_flags_of(role, &error).context(format!("the {role} cannot be called"))
+        };
+        let (agent, judge) = (agent.map_err(unready("agent"))?, judge.map_err(unready("judge"))?);
         let writer = OptionFuture::from(self.writer.as_ref().map(|it| Caller::prepare(it, state)));
-        let writer = writer.await.transpose().context("the writer cannot be called")?;
+        let writer = writer.await.transpose().map_err(unready("writer"))?;
         Ok(Crew { agent, judge, writer })
     }
+}
+
+/// The runner's remedies name the exam's flags, and each role here has its own.
+pub fn with_flags_of(role: &str, error: &anyhow::Error) -> anyhow::Error {
+    let flags = Regex::new(r"(^|\s)--(cli|command)\b").expect("the pattern is valid");
+    anyhow!("{}", flags.replace_all(&format!("{error:#}"), format!("$1--{role}-$2")))
 }
 
 /// A cast made ready.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cli::args::at_least_one;
 use crate::runner::{Candidate, Cli, TIMEOUT_SECONDS};
-use crate::skills::cast::{Cast, candidate, into_the_copy};
+use crate::skills::cast::{Cast, candidate, into_the_copy, with_flags_of};
 use crate::skills::files::{Eval, Project};
 use crate::skills::{Order, Purpose, Settings};
 
@@ -37,7 +37,7 @@ pub struct TrialArgs {
 
     /// Raise every eval's threshold to this. It lowers none
     #[arg(long, value_name = "SCORE", value_parser = score)]
-    threshold: Option<f64>,
+    pub threshold: Option<f64>,
 
     /// The most calls at once [default: 20, or fewer to stay under 4 GB]
     #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
@@ -110,7 +110,7 @@ struct AgentArgs {
     agent: Option<String>,
 
     /// The CLI that serves it: claude, codex or copilot [default: the vendor's own]
-    #[arg(long, value_name = "CLI", conflicts_with = "agent_command")]
+    #[arg(long, value_name = "CLI", conflicts_with = "agent_command", value_parser = cli_of("agent"))]
     agent_cli: Option<Cli>,
 
     /// Any program instead: it runs unconfined in the trial's copy, with the prompt on standard input
@@ -138,7 +138,7 @@ pub struct JudgeArgs {
     judge: Option<String>,
 
     /// The CLI that serves it [default: the vendor's own]
-    #[arg(long, value_name = "CLI", conflicts_with = "judge_command")]
+    #[arg(long, value_name = "CLI", conflicts_with = "judge_command", value_parser = cli_of("judge"))]
     judge_cli: Option<Cli>,
 
     /// Any program instead: it reads the prompt on standard input and prints the verdict
@@ -173,7 +173,7 @@ pub struct WriterArgs {
     writer: Option<String>,
 
     /// The CLI that serves it [default: the vendor's own]
-    #[arg(long, value_name = "CLI", requires = "writer", conflicts_with = "writer_command")]
+    #[arg(long, value_name = "CLI", requires = "writer", conflicts_with = "writer_command", value_parser = cli_of("writer"))]
     writer_cli: Option<Cli>,
 
     /// Any program instead: it reads the prompt on standard input and prints its draft
@@ -197,7 +197,12 @@ fn chosen(
     let is_given = named.is_some() || command.is_some();
     let chosen = is_given.then(|| candidate(named.as_deref(), cli, command.as_deref()));
     let flag = if named.is_some() { "" } else { "-command" };
-    chosen.transpose().with_context(|| format!("cannot use --{role}{flag}"))
+    let chosen = chosen.transpose().map_err(|error| with_flags_of(role, &error));
+    chosen.with_context(|| format!("cannot use --{role}{flag}"))
+}
+
+fn cli_of(role: &'static str) -> impl Fn(&str) -> Result<Cli> + Clone {
+    move |name| name.parse().map_err(|error| with_flags_of(role, &error))
 }
 
 fn score(text: &str) -> Result<f64> {

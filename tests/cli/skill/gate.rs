@@ -189,3 +189,24 @@ fn junit_has_a_case_for_each_eval_and_spells_any_text() {
     shop.skill("run migrations --junit README.md --yes").exits(2).says("is left as it is");
     shop.skill("run migrations --junit README.md/junit.xml --yes").exits(2).says("cannot write");
 }
+
+#[test]
+fn a_program_that_cannot_be_run_is_told_of_by_its_own_roles_flags() {
+    let shop = Shop::new();
+    for role in ["agent", "judge", "writer"] {
+        let refused = |flags: &[&str]| {
+            let others = ["agent", "judge"].into_iter().filter(|other| *other != role);
+            let mut line = Vec::from_iter(others.map(|other| format!("--{other}-command=true")));
+            line.extend(flags.iter().map(|flag| format!("--{role}{flag}")));
+            let line =
+                ["skill", "improve", "add-index"].into_iter().chain(line.iter().map(|it| &**it));
+            let ran = shop.evals(&Vec::from_iter(line)).exits(2);
+            assert_lacks(&ran.stderr, &["--cli", "--command"]);
+            ran.says(&format!("--{role}-command"))
+        };
+        refused(&["=gpt-5.5"]).says(&format!("--{role}-cli or"));
+        refused(&["=gpt-5.5", "-cli=mine"]);
+        refused(&["-command=no-such-program"]);
+        refused(&["-command='open"]);
+    }
+}
