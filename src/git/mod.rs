@@ -35,4 +35,4 @@ pub use history::{Against, Change, Version, change, find_tracked};
 pub use init::{init, init_practice};
 pub use privacy::ensure_private;
 pub use publish::{Published, Push, publish};
-pub use standing::{Standing, standing, unpushed_paths};
+pub use standing::{Standing, obstacles, standing, unpushed_paths};

@@ -44,6 +44,11 @@ pub fn standing(root: &Path) -> Standing {
     Standing { destination: destination.ok().map(|to| to.to_string()), concerns }
 }
 
+/// What would keep a commit from being made there. It does not ask the remote.
+pub fn obstacles(root: &Path) -> Vec<Concern> {
+    Repo::open(root).map_or_else(|concern| vec![concern], |repo| repo.obstacles())
+}
+
 fn remote_concerns(repo: &Repo, to: &Destination) -> Vec<Concern> {
     let probe = Probe::new(repo, to, TIMEOUT);
     let (privacy, tip) = thread::scope(|scope| {

@@ -1,6 +1,6 @@
 //! What is asked of a skill run, before the project's files have been looked at.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -80,6 +80,11 @@ impl Settings {
     /// The files that it names. No agent may see them.
     pub fn secret(&self) -> Vec<PathBuf> {
         self.junit.iter().chain(&self.handoff).cloned().collect()
+    }
+
+    /// Those, and our private `state` folder.
+    pub fn secret_with(&self, state: &Path) -> Vec<PathBuf> {
+        [self.secret(), vec![state.to_owned()]].concat()
     }
 }
 

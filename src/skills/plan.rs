@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::cast::Cast;
 use super::copy::{Installed, Survey};
 use super::files::{Eval, Project};
+use super::learning::Footing;
 use super::order::{Order, Purpose, Settings};
 use crate::runner::CALL_LIMIT;
 
@@ -61,6 +62,9 @@ pub struct Plan {
     pub trials: Vec<Trial>,
     /// See [`Survey::fingerprint`].
     fingerprint: String,
+    /// For a run that revises.
+    #[serde(default)]
+    pub footing: Option<Footing>,
 }
 
 impl Plan {
@@ -90,7 +94,10 @@ impl Plan {
             }
         }
         trials.shuffle(&mut ChaCha8Rng::seed_from_u64(settings.seed));
+        let revises = matches!(purpose, Purpose::Improve { .. });
+        let footing = revises.then(|| Footing::of(project, &evals[0], survey)).transpose()?;
         Ok(Self {
+            footing,
             created: Utc::now(),
             root: project.root.clone(),
             file: project.file.clone(),

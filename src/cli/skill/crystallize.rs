@@ -40,11 +40,15 @@ impl Crystallize {
     pub fn run(self) -> Result<Exit> {
         let (project, state) = (self.trials.project.load()?, journal::state_folder()?);
         let runs = Runs::new(&state, &project.root);
-        let finish = Finish { promote: self.promote, commit: self.commit };
+        let mut finish = Finish { promote: self.promote, commit: self.commit };
         let evidence = Evidence::find(&project, &runs, &self.trace)?;
         let listing = project.listing_of(&evidence.eval)?;
 
-        if let Some(pattern) = evidence.pattern(&project)?.filter(|_| !self.trials.again) {
+        let known = evidence.pattern(&project)?.filter(|_| !self.trials.again);
+        if let Some(why) = finish.defer(&project, &listing.skill, known.is_none().into())? {
+            terminal::say(&format!("Promotion waits: {why}."));
+        }
+        if let Some(pattern) = known {
             finish.carry_out(&project, &listing.skill, &pattern)?;
             match self.trials.json {
                 true => terminal::out_json(&ui::skills::json::pattern(&pattern))?,
@@ -55,7 +59,7 @@ impl Crystallize {
             return Ok(Exit::Done);
         }
         let purpose = Purpose::Crystallize(Request::new(&evidence, &project, &runs, finish)?);
-        finish.ensure_possible(&project, &listing.skill, 1)?;
+        finish.ensure_possible(&project, &listing.skill)?;
         let order =
             self.trials.order(&project, purpose, project.evals_of(listing)?, &self.writer)?;
         Sitting { state: &state, json: self.trials.json, timeout: None }.start(&project, order)

@@ -1,6 +1,6 @@
 //! `evals skill improve`
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::args::{TrialArgs, WriterArgs};
 use super::sitting::Sitting;
@@ -43,8 +43,17 @@ impl Improve {
         let proposer =
             revision::proposer(&Runs::new(&state, &project.root), &project.root, &listing.skill)?;
         if let Some(proposer) = proposer.filter(|_| self.apply && !self.trials.again) {
+            ensure!(
+                proposer
+                    .plan
+                    .evals
+                    .iter()
+                    .all(|eval| Some(eval.threshold) >= self.trials.threshold),
+                "the proposal was measured under a lower threshold, so it is not applied; measure \
+                 again with --again"
+            );
             let mut run = OpenRun::claim(&proposer.folder)?;
-            revision::apply(&mut run)?;
+            revision::apply(&mut run, &state)?;
             return sitting.report(&run, &[]).map(|()| Exit::Done);
         }
         let targets = named.into_iter().map(|eval| eval.id).collect();

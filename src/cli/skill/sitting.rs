@@ -37,7 +37,7 @@ impl Sitting<'_> {
         for eval in order.evals.iter_mut().filter(|eval| eval.skill.is_some()) {
             eval.rules = rules.matching(&project.listing_of(eval)?.skill, &eval.task)?;
         }
-        let secret = [order.settings.secret(), vec![self.state.to_owned()]].concat();
+        let secret = order.settings.secret_with(self.state);
         let survey = Survey::new(project, &order.evals, &secret)?;
         let plan = Plan::new(project, &survey, order)?;
         record::ensure_possible(project, &plan)?;
@@ -94,9 +94,8 @@ impl Sitting<'_> {
     /// What was asked for should the run go well: applying its revision, or crystallizing its evals.
     fn follow(&self, run: &mut OpenRun, sequels: &mut Vec<OpenRun>) -> Result<()> {
         match run.plan.purpose.clone() {
-            Purpose::Improve { apply: true, .. } => {
-                revision::apply(run).map_err(|error| Halt(Exit::No, format!("{error:#}")).into())
-            }
+            Purpose::Improve { apply: true, .. } => revision::apply(run, self.state)
+                .map_err(|error| Halt(Exit::No, format!("{error:#}")).into()),
             Purpose::Gate { sequels: wanted } if run.has_passed() => {
                 for sequel in wanted {
                     let billed = run.plan.project().and_then(|project| {

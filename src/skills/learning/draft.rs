@@ -17,6 +17,8 @@ pub const SYSTEM: &str = "You write guidance for coding agents.";
 
 /// So many of an assertion's words in a row, or all of a shorter one, are a quotation.
 const QUOTATION: usize = 6;
+/// All but one word of an assertion are one too, unless it has fewer than these: that is common speech.
+const TELLING_NEAR_MISS: usize = 5;
 /// A command of fewer words, such as `make test`, is what anyone would run.
 const TELLING_COMMAND: usize = 3;
 
@@ -72,7 +74,7 @@ impl Run {
             assertions.chain(eval.expected.clone()).collect()
         };
         let secrets: Vec<String> = self.plan.evals.iter().flat_map(of).collect();
-        let mut key = Phrases::new(secrets.iter().map(String::as_str), QUOTATION);
+        let mut key = Phrases::loose(&secrets, QUOTATION, TELLING_NEAR_MISS);
         key.allow(&self.plan.subject().text);
         key
     }

@@ -5,6 +5,7 @@
 
 mod draft;
 mod evidence;
+mod footing;
 mod insights;
 pub mod pattern;
 pub mod revision;
@@ -13,5 +14,6 @@ pub mod workflow;
 
 pub use draft::{Draft, SYSTEM};
 pub use evidence::Evidence;
+pub use footing::Footing;
 pub use pattern::kept_pattern;
 pub use rounds::{Round, Ruling};

@@ -9,8 +9,10 @@ use super::Evidence;
 use super::draft::{self, Draft};
 use super::workflow::Finish;
 use crate::skills::comparison::Comparison;
+use crate::skills::copy::Installed;
 use crate::skills::files::{self, PatternRow, Project, Skill};
 use crate::skills::order::Purpose;
+use crate::skills::phrases::Phrases;
 use crate::skills::plan::{Arm, Plan};
 use crate::skills::run::Run;
 use crate::skills::runs::Runs;
@@ -21,6 +23,8 @@ const HEADING: &str = "## Patterns";
 /// The most lines and bytes of a pattern that is short.
 const LINES: usize = 80;
 const BYTES: usize = 8000;
+/// So many words in a row of one of the skill's lines, or all of a shorter one, only repeat it.
+const ECHO: usize = 6;
 
 /// What is to be crystallized. Journals store it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +76,8 @@ pub(super) fn read(run: &Run, request: &Request, reply: &str) -> Result<Draft> {
         "it is over {LINES} lines or {BYTES} bytes"
     );
     ensure!(installed.references.values().all(|known| *known != text), "the skill has it already");
+    let new = Phrases::new(installed.text.lines(), ECHO).strike(&text, " ");
+    ensure!(2 * text::words(&new).count() > text::words(&text).count(), "it repeats the skill");
 
     // Only letters and digits of the model's reach the file's name.
     let names = [title, &request.eval_id].map(text::slug);
@@ -105,7 +111,7 @@ pub(super) fn link(title: &str, path: &Path) -> String {
 
 /// The SKILL.md `text` with a link to the pattern at its end, unless it has one.
 fn linked(text: &str, title: &str, path: &Path) -> String {
-    if text.contains(&format!("]({})", path.display())) {
+    if links(text, path) {
         return text.to_owned();
     }
     let opening = match text.lines().rfind(|line| line.starts_with('#')) {
@@ -117,6 +123,20 @@ fn linked(text: &str, title: &str, path: &Path) -> String {
     let line_end = if text.ends_with('\n') { "" } else { "\n" };
     let addition = format!("{line_end}{opening}- {}\n", link(title, path));
     format!("{text}{}", draft::with_line_ends_of(text, addition))
+}
+
+/// The `revised` SKILL.md, with the links to patterns that the `old` one has and it has dropped.
+pub(super) fn relinked(installed: &Installed, old: &str, revised: &str) -> String {
+    let references = installed.references.iter();
+    let patterns = references.filter(|(path, _)| path.starts_with(FOLDER) && links(old, path));
+    patterns.fold(revised.to_owned(), |revised, (path, pattern)| match split_title(pattern).0 {
+        "" => linked(&revised, &path.to_string_lossy(), path),
+        title => linked(&revised, title, path),
+    })
+}
+
+fn links(text: &str, path: &Path) -> bool {
+    text.contains(&format!("]({})", path.display()))
 }
 
 pub fn ensure_possible(plan: &Plan) -> Result<()> {

@@ -10,9 +10,10 @@ use crate::skills::tally::{Fate, Grade, Tally};
 use crate::stats::{mean, tidy};
 use crate::text;
 
-/// A judge's scores wander, so a smaller fall is not worse, and a smaller rise is not better.
-const FALL: f64 = 0.02;
-const RISE: f64 = 0.05;
+/// A judge's scores wander, so one eval's must move this far to be worse, or better.
+const MARGIN: f64 = 0.05;
+/// The mean of several wanders less.
+const MEAN_MARGIN: f64 = 0.02;
 
 pub struct Round<'a> {
     /// Counted from 1.
@@ -69,12 +70,11 @@ impl Run {
         self.kept().filter(|_| is_pattern).map_or(Arm::WithSkill, |(arm, _)| arm)
     }
 
-    /// Whether the run is about this eval, and it fails by more than a judge's mishap.
+    /// Whether the run is about this eval, and it fails by more than a mishap in some of its trials.
     pub fn is_failing(&self, tally: &Tally) -> bool {
-        let has_failed = |grade: &Grade| matches!(grade.fate, Fate::Failed | Fate::Crashed);
         self.plan.purpose.is_about(tally.eval)
             && !tally.has_passed()
-            && tally.grades.iter().any(has_failed)
+            && (tally.count(Fate::Failed) > 0 || tally.count(Fate::Crashed) == tally.grades.len())
     }
 
     /// A draft is worth paying for only against a whole baseline.
@@ -95,7 +95,7 @@ impl Run {
             .into_iter()
             .flatten()
             .fold(0.0, f64::max);
-        if fall > FALL && own().all(|(old, new)| rise(old, new, passed) == 0.0) {
+        if fall > MEAN_MARGIN && own().all(|(old, new)| rise(old, new, passed) == 0.0) {
             return Some(format!("it scores {fall:.3} lower"));
         }
         let (is_enough, why) = match self.plan.purpose {
@@ -113,28 +113,32 @@ impl Run {
 
 /// Whether a draft does better on one eval.
 pub(super) fn gains(old: &Tally, new: &Tally) -> bool {
-    rise(old, new, passed) > 0.0 || rise(old, new, held) > 0.0 || rise(old, new, score) >= RISE
+    rise(old, new, passed) > 0.0 || rise(old, new, held) > 0.0 || rise(old, new, score) >= MARGIN
 }
 
 /// How a draft does worse on one eval, if it does.
 fn harm(old: &Tally, new: &Tally) -> Option<String> {
     let id = text::one_line(&old.eval.id);
     let rise = |measure| rise(old, new, measure);
+    let fall = -rise(score);
     if old.score().is_none() || new.grades.iter().any(|grade| grade.fate == Fate::Unjudged) {
         Some(format!("a trial of {id} is unjudged, so it may do worse"))
     } else if old.has_passed() && !new.has_passed() {
         Some(format!("it breaks {id}"))
     } else if rise(passed) < 0.0 {
         Some(format!("{id} passes less often"))
+    } else if fall > MARGIN {
+        Some(format!("{id} scores {fall:.3} lower"))
     } else {
         (rise(passed) == 0.0 && rise(held) < 0.0).then(|| format!("fewer assertions of {id} hold"))
     }
 }
 
-/// Of the mean over the trials that have a score: an unjudged one must not flatter the other side.
+/// Of the mean trial. No mishap flatters a draft: its own crashes count, and the old arm's do not.
 fn rise(old: &Tally, new: &Tally, measure: fn(&Grade) -> f64) -> f64 {
-    let of = |it: &Tally| mean(it.grades.iter().filter(|grade| grade.total.is_some()).map(measure));
-    tidy(of(new).unwrap_or_default() - of(old).unwrap_or_default())
+    let old = old.grades.iter().filter(|grade| grade.judged_total().is_some());
+    let new = new.grades.iter().filter(|grade| grade.total.is_some());
+    tidy(mean(new.map(measure)).unwrap_or_default() - mean(old.map(measure)).unwrap_or_default())
 }
 
 fn passed(grade: &Grade) -> f64 {

@@ -13,9 +13,8 @@ use crate::skills::files::{self, PatternRow, Project, Skill};
 use crate::text::{self, count};
 
 const FEWEST_PATTERNS: usize = 3;
-/// How a workflow of ours is told from one that a person wrote.
-const MARK: &str =
-    "<!-- Written by `evals skill crystallize --promote`. Remove this line to keep edits. -->";
+/// Opens a workflow's last line, which holds a fingerprint of the rest.
+const MARK: &str = "<!-- Written by `evals skill crystallize --promote`";
 
 /// Journals store it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,34 +24,50 @@ pub struct Finish {
 }
 
 impl Finish {
-    /// Fails before anything is paid for, if it could not be done with `more` patterns than there are.
-    pub fn ensure_possible(self, project: &Project, skill: &Skill, more: usize) -> Result<()> {
+    /// Gives up promoting if it is too early with `more` patterns than there are, and then says why.
+    pub fn defer(
+        &mut self,
+        project: &Project,
+        skill: &Skill,
+        more: usize,
+    ) -> Result<Option<String>> {
+        let patterns = project.patterns(skill)?.len();
+        let waits = self.promote && patterns + more < FEWEST_PATTERNS;
+        self.promote &= !waits;
+        let (name, has) = (text::one_line(&skill.name), count(patterns, "pattern"));
+        Ok(waits.then(|| format!("{name} has {has}, and --promote takes {FEWEST_PATTERNS}")))
+    }
+
+    /// The skill's SKILL.md, if the commit would take along edits that it has already.
+    pub fn uncommitted(self, root: &Path, skill: &Skill) -> Option<PathBuf> {
+        let (top, path) = in_repository(root, &skill.file()).ok().filter(|_| self.commit)?;
+        (!git::holds_unchanged(&top, &path)).then(|| skill.file())
+    }
+
+    /// Fails before anything is paid for, if it could not be done.
+    pub fn ensure_possible(self, project: &Project, skill: &Skill) -> Result<()> {
         if self.promote {
-            let (patterns, file) =
-                (project.patterns(skill)?.len(), project.root.join(skill.workflow()));
-            ensure!(
-                patterns + more >= FEWEST_PATTERNS,
-                "{} has {}, and --promote takes {FEWEST_PATTERNS}; crystallize without it first",
-                skill.name,
-                count(patterns, "pattern")
-            );
-            let is_ours = || text::read(&file, text::FILE_LIMIT).is_ok_and(|it| it.contains(MARK));
+            let file = project.root.join(skill.workflow());
+            let is_ours = || text::read(&file, text::FILE_LIMIT).is_ok_and(|it| is_unedited(&it));
             ensure!(
                 file.symlink_metadata().is_err() || is_ours(),
-                "{} was written or taken over by someone else; rename it",
+                "{} was written or edited by someone else, and is left as it is; rename or delete it",
                 file.display()
             );
             files::ensure_writable(&file)?;
         }
         if self.commit {
-            in_repository(&project.root, &skill.file())?;
+            let (top, _) = in_repository(&project.root, &skill.file())?;
+            if let Some(obstacle) = git::obstacles(&top).first() {
+                bail!("--commit would fail: {obstacle}");
+            }
         }
         Ok(())
     }
 
     /// For `pattern`, which is in place. It is safe to repeat.
     pub fn carry_out(self, project: &Project, skill: &Skill, pattern: &PatternRow) -> Result<()> {
-        self.ensure_possible(project, skill, 0)?;
+        self.ensure_possible(project, skill)?;
         let (root, patterns) = (&project.root, project.patterns(skill)?);
         if self.promote {
             files::replace(&root.join(skill.workflow()), &workflow(root, skill, &patterns)?)?;
@@ -76,7 +91,7 @@ fn workflow(root: &Path, skill: &Skill, patterns: &[PatternRow]) -> Result<Strin
     let description =
         skill.trigger.clone().unwrap_or(format!("The workflow of the {} skill", skill.name));
     let mut workflow = format!(
-        "---\ndescription: {}\n---\n{MARK}\n\n# {}\n\n1. Read {}.\n\
+        "---\ndescription: {}\n---\n# {}\n\n1. Read {}.\n\
          2. Take the steps of the pattern below that fits the task.\n\
          3. Where none fits, go by the skill alone.\n",
         Value::from(text::one_line(&description)),
@@ -89,7 +104,18 @@ fn workflow(root: &Path, skill: &Skill, patterns: &[PatternRow]) -> Result<Strin
         workflow +=
             &format!("\n## {}\n\n{}\n", link(title, &from_here(path)), split_title(&text).1.trim());
     }
-    Ok(workflow)
+    Ok(marked(&(workflow + "\n")))
+}
+
+/// With plain line ends, since a checkout may convert them.
+fn marked(body: &str) -> String {
+    let body = body.replace("\r\n", "\n");
+    let fingerprint = text::fingerprint([&*body], 8);
+    format!("{body}{MARK} ({fingerprint}). Once edited, it is not replaced. -->\n")
+}
+
+fn is_unedited(workflow: &str) -> bool {
+    workflow.rsplit_once(MARK).is_some_and(|(body, _)| marked(body).lines().eq(workflow.lines()))
 }
 
 /// The root of the repository around the project, and the real path of `file` from there.

@@ -1,8 +1,8 @@
 //! A skill run's bill: who will be called and how often, what will be run, and what agents will see.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::runner::{Candidate, rounded};
+use crate::runner::{ATTEMPTS, Candidate, rounded};
 use crate::skills::cast::{Crew, spelling};
 use crate::skills::{Plan, Purpose, Run, Runs, Sequel, Survey};
 use crate::text::{self, count};
@@ -59,6 +59,12 @@ impl Bill<'_> {
         );
         self.add_calls(&mut rows);
         self.add_commands(&mut rows);
+        if let Purpose::Crystallize(request) = &plan.purpose {
+            let own = request.finish.uncommitted(&plan.root, &plan.subject().skill);
+            let told =
+                |file: PathBuf| format!("takes along your uncommitted edits to {}", file.display());
+            rows.add_all("The commit", own.map(told));
+        }
 
         let files = count(survey.file_count(), "file");
         rows.add("Copies", format!("one a trial, of {files} from {}", plan.root.display()));
@@ -81,7 +87,7 @@ impl Bill<'_> {
                 ("", format!("the writer, then {trials}, with the pattern and without"))
             }
             Purpose::Improve { rounds, .. } => (
-                "at most ",
+                "up to ",
                 format!(
                     "{trials}, then up to {} of the writer and those again",
                     count(rounds, "round")
@@ -102,6 +108,14 @@ impl Bill<'_> {
                     text::one_line(&sequel.eval_id)
                 )
             }),
+        );
+        rows.add(
+            "Retries",
+            format!(
+                "come on top: a call that fails, or whose verdict or draft is refused, is made once \
+                 more, so at worst {}",
+                count(self.calls().saturating_mul(ATTEMPTS), "call")
+            ),
         );
         if let Some(like) = self.like {
             let (id, made) = (&like.id, like.finished_calls());

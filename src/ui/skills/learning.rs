@@ -33,7 +33,9 @@ pub(super) fn improvement(run: &Run, rows: &mut Rows) -> String {
             Some(_) => format!("proposed in {}", revision::proposal_file(skill).display()),
             None if !rounds.is_empty() => "no revision is kept, and the skill is as it was".into(),
             None if run.has_succeeded() => "nothing fails, so there is nothing to improve".into(),
-            None => "some trials are unjudged, so there is no baseline to improve on".into(),
+            None => {
+                "some trials crashed or are unjudged, so there is no baseline to improve on".into()
+            }
         },
     );
     tables
@@ -62,7 +64,8 @@ pub fn known(pattern: &PatternRow, skill: &Skill, finish: Finish) -> String {
 fn describe(rows: &mut Rows, pattern: &PatternRow, skill: &Skill, finish: Finish) {
     rows.add("Pattern", pattern.path.display()).add("Tokens", saving(pattern));
     rows.add_all("Workflow", finish.promote.then(|| skill.workflow().display().to_string()));
-    rows.add_all("Commit", finish.commit.then_some("made of just those files and SKILL.md"));
+    let commit = "made of the skill's patterns and SKILL.md as they stand, with any edits of yours";
+    rows.add_all("Commit", finish.commit.then_some(commit));
 }
 
 /// "saves 3.0k a trial (14k without, 11k with): inconclusive (p = 0.250)"

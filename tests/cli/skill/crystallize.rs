@@ -29,9 +29,9 @@ fn the_example_goes_from_a_failing_eval_to_a_promoted_workflow() {
     let trace = column(&shop.json(FILE)["scores"], "trace_id").pop().unwrap();
     shop.skill(&format!("crystallize {trace} --yes")).ok().prints("new-index.md");
     shop.skill("crystallize add-column --promote --yes")
-        .exits(2)
-        .says("has 1 pattern, and --promote takes 3");
-    shop.skill("crystallize add-column --yes").ok();
+        .ok()
+        .prints("new-column.md")
+        .says("Promotion waits: migrations has 1 pattern, and --promote takes 3");
     assert!(!shop.at(WORKFLOW).exists());
     shop.sh("echo mine >> README.md; git add README.md");
     shop.skill("crystallize add-table --promote --commit --yes").ok().prints(WORKFLOW);
@@ -150,11 +150,17 @@ fn a_pattern_that_does_worse_on_any_eval_or_quotes_an_assertion_is_thrown_away()
     );
     thrown_away("it scores 0.035 lower");
 
+    let cases = format!("*refunds*sloppy*) {};; *) usual;;", verdict(0.93, true));
+    shop.play("judge", &format!("case $prompt in {cases} esac"));
+    thrown_away("add-table scores 0.05");
+
     let trials = shop.calls("agent");
     shop.play("writer", "usual | sed 's/^1\\./See that the migration has a down step./'");
     thrown_away("it quotes an assertion");
     shop.play("writer", "echo '# Long'; seq 100");
     thrown_away("over 80 lines");
+    shop.play("writer", &format!("cat {}", shop.at(SKILL).display()));
+    thrown_away("it repeats the skill");
     assert_eq!((shop.calls("agent"), shop.json(FILE).get("patterns")), (trials, None));
 }
 
@@ -195,6 +201,14 @@ fn a_trace_is_crystallized_once_and_promoting_it_later_calls_no_one() {
     assert_eq!((shop.text(WORKFLOW).matches("## [Way").count(), shop.calls("writer")), (3, 3));
     assert_eq!(shop.sh("git status --porcelain"), format!(" M {FILE}\n?? .agents/ops/\n"));
 
+    promote().ok();
+    let written = shop.text(WORKFLOW);
+    for edited in [written.replace("Take the", "Weigh the"), written + "Mine\n"] {
+        shop.put(WORKFLOW, &edited);
+        promote().exits(2).says("edited by someone else");
+        assert_eq!(shop.text(WORKFLOW), edited);
+    }
+
     shop.sh(&format!("rm {REFERENCES}/way-2.md"));
     assert_lacks(&shop.evals(&["skill", "status"]).ok().prints("way-3").stdout, &["way-2"]);
 }
@@ -205,7 +219,14 @@ fn a_commit_that_fails_is_made_on_resuming_and_one_that_cannot_be_is_refused_fir
     let line = format!("crystallize {trace} --trials 1 --commit --yes");
     shop.sh("mv .git ../git");
     shop.skill(&line).exits(2).says("leave out --commit");
-    shop.sh("mv ../git .git; printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
+    shop.sh("mv ../git .git; git config user.name ''");
+    shop.skill(&line).exits(2).says("Git does not know who you are");
+    shop.sh("git config --unset user.name");
+    let bill = || shop.skill(line.trim_end_matches(" --yes")).exits(2).says("The bill");
+    assert_lacks(&bill().stderr, &["uncommitted"]);
+    shop.sh(&format!("echo Mine >> {SKILL}"));
+    bill().says("takes along your uncommitted edits to");
+    shop.sh("printf '#!/bin/sh\\nexit 1' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");
     shop.skill(&line).exits(3).says("mend the hook");
     shop.sh("rm .git/hooks/pre-commit");
     shop.evals(&["skill", "resume"]).ok();

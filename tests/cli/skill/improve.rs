@@ -19,7 +19,11 @@ fn revising(body: &str) -> String {
 fn a_revision_that_does_better_is_proposed_and_applied_only_when_asked() {
     let shop = Shop::new();
     let original = shop.text(SKILL);
-    shop.skill("improve migrations").exits(2).says("at most 75 calls").says("Writer Command:");
+    shop.skill("improve migrations")
+        .exits(2)
+        .says("up to 75 calls")
+        .says("or draft is refused, is made once more, so at worst 150 calls")
+        .says("Writer Command:");
     assert_eq!(shop.calls("agent") + shop.calls("writer"), 0);
 
     shop.skill("improve add-index --yes")
@@ -118,6 +122,10 @@ fn a_revision_that_quotes_an_assertion_is_never_run() {
         "writes to orders GO ON, while it is built",
         "The migration has a *down* step",
         "sh scripts/check-schema.sh",
+        "A migration has a down step",
+        "The migration has down step",
+        "The migration needs a down step",
+        "Writes to orders go right on while it is built",
     ] {
         shop.play(
             "writer",
@@ -204,4 +212,91 @@ fn a_revision_is_tried_wherever_the_skill_is_installed() {
     );
     shop.skill("improve add-index --trials 1 --yes").ok();
     assert_eq!(shop.kept("agent", "count").concat(), "0\n0\n0\n3\n3\n3\n");
+}
+
+#[test]
+fn a_revision_under_which_any_evals_score_falls_is_thrown_away_whatever_it_gains() {
+    let shop = Shop::new();
+    shop.play("agent", &format!("grep -q CONCURRENTLY {SKILL} && touch revised; usual"));
+    for (after, code, ruling) in
+        [(0.1, 1, "add-column scores 0.700 lower"), (0.74, 1, "0.060 lower"), (0.75, 0, "is kept")]
+    {
+        let (before, after) = (verdict(0.8, true), verdict(after, true));
+        let cases = format!("*shipped_at*revised*) {after};; *shipped_at*) {before};; *) usual;;");
+        shop.play("judge", &format!("case $prompt in {cases} esac"));
+        shop.skill("improve migrations --trials 1 --rounds 1 --yes").exits(code).prints(ruling);
+        assert_eq!(shop.at(PROPOSAL).exists(), code == 0);
+    }
+}
+
+#[test]
+fn a_proposal_is_applied_only_to_the_evals_thresholds_and_files_that_it_was_measured_on() {
+    let shop = Shop::new();
+    let check = ".agents/evals/check.sh";
+    shop.put(check, "true");
+    shop.set(json!({ "assertions": ["The migration has a down step", { "command": format!("sh {check}") }] }));
+    let propose = || shop.skill("improve add-index --trials 1 --threshold 0.9 --again --yes").ok();
+    let apply = |more: &[&str]| {
+        shop.evals(&[&["skill", "improve", "migrations", "--apply"], more].concat())
+    };
+    let refused = |why| {
+        let before = [FILE, SKILL].map(|file| shop.text(file));
+        apply(&[]).exits(2).says(why).says("--again");
+        assert_eq!([FILE, SKILL].map(|file| shop.text(file)), before);
+    };
+    propose();
+    let measured = shop.text(FILE);
+    apply(&["--threshold", "0.99"]).exits(2).says("under a lower threshold");
+    shop.set(json!({ "threshold": 0.99 }));
+    refused("evals, thresholds or tool rules has changed");
+    shop.put(FILE, &measured);
+    shop.edit(|file| {
+        file["evals"].as_array_mut().unwrap().push(json!({ "id": "new", "task": "Drop it" }));
+        file["skills"][0]["evals"].as_array_mut().unwrap().push(json!("new"));
+    });
+    refused("evals, thresholds or tool rules has changed");
+    shop.put(FILE, &measured);
+    for file in [check, "db/schema.sql"] {
+        shop.sh(&format!("echo >> {file}"));
+        refused("a file of the project has changed");
+        propose();
+    }
+    shop.skill("run add-table --trials 2 --yes").ok();
+    apply(&[]).ok().prints("is in place");
+}
+
+#[test]
+fn a_revision_keeps_the_links_to_the_skills_patterns() {
+    let shop = Shop::new();
+    shop.skill("run add-column --yes").ok();
+    shop.skill("crystallize add-column --trials 1 --yes").ok();
+    shop.play("writer", "usual | grep -v references/");
+    shop.skill("improve add-index --trials 1 --apply --yes").ok();
+    assert_holds(&shop.text(SKILL), &format!("{RULE} - [New column](references/new-column.md)"));
+}
+
+#[test]
+fn a_writer_that_never_replies_stops_the_run_and_the_baseline_is_kept() {
+    let shop = Shop::new();
+    let line = "improve add-index --trials 1 --yes";
+    shop.play("writer", "echo no licence >&2; exit 1");
+    shop.skill(line).exits(3).says("the writer gave no reply").says("no licence");
+    assert_eq!((shop.calls("writer"), &*shop.sh("git status --porcelain")), (2, ""));
+    shop.play("writer", "usual");
+    shop.skill(line).ok().prints("Round 1 is kept");
+    assert_eq!(shop.calls("agent"), 6);
+}
+
+#[test]
+fn a_crash_in_the_baseline_is_neither_a_failure_to_mend_nor_a_gain() {
+    let shop = Shop::new();
+    shop.edit(|file| file["skills"][0]["evals"] = json!(["add-column"]));
+    let line = "improve migrations --trials 2 --jobs 1 --rounds 1 --yes";
+    shop.play("agent", "[ $call -gt 2 ] && usual");
+    shop.skill(line).exits(1).prints("no baseline");
+    assert_eq!(shop.calls("writer"), 0);
+
+    shop.play("agent", "[ $call -gt 5 ] && usual");
+    shop.play("judge", &verdict(0.5, true));
+    shop.skill(line).exits(1).prints("1 crashed").prints("does no better");
 }
