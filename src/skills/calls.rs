@@ -213,7 +213,7 @@ impl Calls<'_> {
             (self.plan.trials[trial].eval, held.join(COPY), Vec::new());
         for command in self.plan.evals[eval].commands() {
             // Each time, since one command may run code of the agent's that rewrites the next.
-            let (passed, output) = match self.snapshot.restore_scripts(eval, &folder) {
+            let (passed, output) = match self.snapshot.restore_scripts(eval, command, &folder) {
                 Ok(()) => {
                     let ran =
                         runner::run_shell(command, &folder, self.stage.timeout, self.interrupt);

@@ -16,6 +16,12 @@ use crate::git;
 /// The largest file whose changes are spelled out, and the most that all of them may come to.
 const FILE_LIMIT: u64 = 1 << 20;
 const TOTAL_LIMIT: usize = 8 << 20;
+/// The same for new files that the project ignores, most of which are a build's.
+const IGNORED_FILE_LIMIT: u64 = 32 << 10;
+const IGNORED_TOTAL_LIMIT: usize = 128 << 10;
+/// The most ignored files that are listed of one folder, and of all.
+const FEW: usize = 30;
+const IGNORED_FILES: usize = 200;
 
 /// Journals store it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +34,7 @@ pub struct Change {
 }
 
 impl Layers {
-    /// By path. New files that the project ignores are left out.
+    /// By path, and then the new files that the project ignores.
     pub fn changes(&self, copy: &Path) -> Vec<Change> {
         let layers = [&self.project].into_iter().chain(&self.above);
         let laid = |layer: &PathBuf| {
@@ -38,10 +44,15 @@ impl Layers {
         let before: BTreeMap<PathBuf, PathBuf> = layers.flat_map(laid).collect();
         let known: HashSet<&Path> = before.keys().flat_map(|path| path.ancestors()).collect();
         let is_ignored = git::ignorer(&self.project);
-        let enters = |folder: &Path| known.contains(folder) || !is_ignored(&folder.join(""));
+        let mut passed_over = Vec::new();
+        let enters = |folder: &Path| {
+            let enters = known.contains(folder) || !is_ignored(&folder.join(""));
+            passed_over.extend((!enters).then(|| folder.to_owned()));
+            enters
+        };
         let found = if copy.is_symlink() { Vec::new() } else { tree::walk(copy, enters) };
         let is_work = |path: &PathBuf| known.contains(&**path) || !is_ignored(path);
-        let after: BTreeSet<PathBuf> = found.into_iter().filter(is_work).collect();
+        let (after, loose): (BTreeSet<PathBuf>, _) = found.into_iter().partition(is_work);
 
         let (mut changes, mut room) = (Vec::new(), TOTAL_LIMIT);
         for path in before.keys().chain(&after).collect::<BTreeSet<_>>() {
@@ -59,8 +70,49 @@ impl Layers {
             let kind = format!("{verb}{}", new.map_or("", |new| new.nature()));
             changes.push(Change { path: path.to_string_lossy().into_owned(), kind, hunks });
         }
+        changes.extend(ignored(copy, loose, passed_over));
         changes
     }
+}
+
+/// The `loose` files and those in `folders`. Where there are many, one entry stands for them.
+fn ignored(copy: &Path, mut loose: BTreeSet<PathBuf>, folders: Vec<PathBuf>) -> Vec<Change> {
+    let mut crowded = BTreeSet::new();
+    for folder in folders {
+        let (files, is_all) = tree::shallowest(&copy.join(&folder), FEW);
+        loose.extend(files.iter().map(|file| folder.join(file)));
+        crowded.extend((!is_all).then_some(folder));
+    }
+    let mut by_folder: BTreeMap<&Path, Vec<&PathBuf>> = BTreeMap::new();
+    for path in &loose {
+        by_folder.entry(path.parent().unwrap_or(path)).or_default().push(path);
+    }
+    // What was asked for is likelier to stand alone than what a tool left behind.
+    let mut groups: Vec<_> = by_folder.into_iter().collect();
+    groups.sort_by_key(|(_, paths)| paths.len());
+    let (mut changes, mut room) = (Vec::new(), IGNORED_TOTAL_LIMIT);
+    for (folder, paths) in groups {
+        if paths.len() > FEW || changes.len() + paths.len() > IGNORED_FILES {
+            crowded.insert(folder.to_owned());
+            continue;
+        }
+        for (path, new) in
+            paths.into_iter().filter_map(|it| Some((it, Version::at(copy.join(it))?)))
+        {
+            let is_shown = room > 0 && new.1.len() <= IGNORED_FILE_LIMIT;
+            let hunks = is_shown.then(|| git::hunks(&[], &new.content()?)).flatten();
+            room = room.saturating_sub(hunks.as_ref().map_or(0, String::len));
+            let kind = format!("added{}, ignored by git", new.nature());
+            changes.push(Change { path: path.to_string_lossy().into_owned(), kind, hunks });
+        }
+    }
+    changes.extend(crowded.iter().map(|folder| Change {
+        path: folder.join("*").to_string_lossy().into_owned(),
+        kind: "added, ignored by git, too many to list".into(),
+        hunks: None,
+    }));
+    changes.sort_by(|a, b| a.path.cmp(&b.path));
+    changes
 }
 
 /// A file on one side.

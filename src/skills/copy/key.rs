@@ -1,16 +1,17 @@
 //! Telling the answer key from the project: by where a file is, and by what it holds.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::skills::files::{Eval, TELEMETRY, TOOL_RULES};
+use crate::skills::files::{Eval, SKILL_FILE, TELEMETRY, TOOL_RULES};
 use crate::text;
 
 /// A file of data that holds all the marks of one of these is evals, scores, a handoff block, a
 /// trace, telemetry or our JUnit report, whatever it is called.
-const SIGNS: [&[&str]; 8] = [
+const SIGNS: [&[&str]; 11] = [
     &["\"evals\"", "\"assertions\""],
     &["\"evals\"", "\"expectations\""],
     &["\"evals\"", "\"expected_output\""],
@@ -18,10 +19,26 @@ const SIGNS: [&[&str]; 8] = [
     &["\"eval_id\"", "\"required_score\""],
     &["\"trace_id\"", "\"objective_id\""],
     &["\"evals_run\"", "\"evals_passed\""],
+    &["evals:", "assertions:"],
+    &["evals:", "expectations:"],
+    &["eval_id:", "dimension_scores:"],
     &["<testsuites name=\"evals skill\""],
 ];
-const DATA: [&str; 2] = [".json", ".xml"];
-const NOTES: [&str; 6] = ["md", "txt", "log", "out", "html", "bak"];
+/// Of the page of `status --html`.
+const STATUS_TITLE: &str = " · skill evals</title>";
+/// Kinds of file. A name is of each kind that follows one of its dots, as `evals.json.orig` is.
+const DATA: &[&str] = &[
+    "cfg", "conf", "csv", "ini", "json", "json5", "jsonc", "jsonl", "ndjson", "toml", "tsv", "xml",
+    "yaml", "yml",
+];
+const DOCUMENTS: &[&str] = &[
+    "adoc", "bak", "htm", "html", "ipynb", "log", "markdown", "md", "mdc", "mdx", "org", "orig",
+    "out", "rst", "txt",
+];
+/// What output is redirected to.
+const RECORDS: &[&str] = &["bak", "html", "json", "jsonl", "log", "md", "out", "txt", "xml"];
+/// The folders in which skill-creator keeps what an agent made of an eval.
+const ARMS: [&str; 3] = ["with_skill", "without_skill", "old_skill"];
 /// A shorter assertion may well stand in a file by chance.
 const TELLING_WORDS: usize = 4;
 const LIMIT: u64 = 64 << 20;
@@ -31,8 +48,14 @@ pub struct Key {
     places: Vec<PathBuf>,
     /// The folders that hold a SKILL.md, from the project's root.
     skills: HashSet<PathBuf>,
-    /// Each assertion, plain and as JSON spells it.
-    quotations: HashSet<String>,
+    evals: Vec<Wording>,
+}
+
+/// What gives one eval away. Each sentence is in all its spellings.
+struct Wording {
+    id: String,
+    task: BTreeSet<String>,
+    assertions: Vec<BTreeSet<String>>,
 }
 
 #[derive(PartialEq)]
@@ -51,35 +74,50 @@ impl Key {
             skills.iter().flat_map(|it| ["evals", "evals/evals.json"].map(|own| it.join(own)));
         let places = usual.map(PathBuf::from).into_iter().chain(own).chain(named.to_vec());
         let places = places.filter_map(|place| root.join(place).canonicalize().ok());
-        let sentences = evals.iter().flat_map(|it| it.sentences().chain(it.expected.as_deref()));
-        let telling = sentences.filter(|it| it.split_whitespace().count() >= TELLING_WORDS);
-        let spellings = telling.flat_map(|sentence| {
-            let json = Value::from(sentence.trim()).to_string();
-            [sentence.trim().to_owned(), json[1..json.len() - 1].to_owned()]
-        });
+        let wording = |eval: &Eval| {
+            let sentences = eval.sentences().chain(eval.expected.as_deref()).map(spellings);
+            let assertions = sentences.filter(|it| !it.is_empty()).collect();
+            Wording { id: eval.id.clone(), task: spellings(&eval.task), assertions }
+        };
         Self {
             places: places.filter(|place| !root.starts_with(place)).collect(),
-            quotations: spellings.collect(),
+            evals: evals.iter().map(wording).collect(),
             skills,
         }
     }
 
-    /// `path` is from the project's root, and `file` is where it really is.
-    pub fn read(&self, path: &Path, file: &Path, is_untracked: bool) -> Reading {
-        if self.is_at(path, file) {
+    /// What the `text` of the file at `path`, from the project's root, makes it.
+    pub fn read(&self, path: &Path, text: &str, is_untracked: bool) -> Reading {
+        if text.contains(STATUS_TITLE) {
             return Reading::Key;
         }
-        if !is_record(path) {
+        let unwrapped = LazyCell::new(|| one_spaced(text));
+        let holds = |spellings: &BTreeSet<String>| {
+            let has_words = |it: &str| it.split(' ').all(|word| text.contains(word));
+            spellings.iter().any(|it| has_words(it) && unwrapped.contains(it))
+        };
+        let is_signed = SIGNS.iter().any(|marks| marks.iter().all(|mark| text.contains(mark)));
+        let (mut quotes, mut is_wholesale, mut holds_ours) = (false, false, false);
+        for Wording { id, task, assertions } in &self.evals {
+            let quoted = assertions.iter().filter(|it| holds(it)).count();
+            quotes |= quoted > 0;
+            is_wholesale |=
+                quoted > 1 && 2 * quoted > assertions.len() || quoted > 0 && holds(task);
+            // A document may only describe the format.
+            holds_ours |=
+                is_signed && (quoted > 0 || holds(task) || text.contains(&format!("\"{id}\"")));
+        }
+        if !quotes && !is_signed {
             return Reading::Harmless;
         }
         let name = path.to_string_lossy().to_lowercase();
-        let is_data = DATA.iter().any(|kind| name.contains(kind));
-        let is_in_skill = path.ancestors().any(|up| self.skills.contains(up));
         let is_note = is_untracked || name.starts_with(".agents/") || name.contains("handoff");
-        let text = text::read(file, LIMIT).unwrap_or_default();
-        let is_signed = || SIGNS.iter().any(|marks| marks.iter().all(|mark| text.contains(mark)));
-        let quotes = self.quotations.iter().any(|quotation| text.contains(quotation));
-        match (is_data || is_note && !is_in_skill) && (quotes || is_signed()) {
+        let is_key = match path.ancestors().any(|up| self.skills.contains(up)) {
+            _ if is_kind(path, DATA) => true,
+            true => holds_ours && !path.ends_with(SKILL_FILE),
+            false => is_note || holds_ours || is_wholesale,
+        };
+        match is_key {
             true => Reading::Key,
             false if quotes => Reading::GivesAway,
             false => Reading::Harmless,
@@ -98,9 +136,56 @@ impl Key {
     }
 }
 
-/// Whether its name is that of data or notes, as opposed to code.
+/// The folders around `path` that hold a skill-creator's results, the widest first.
+pub fn workspaces(path: &Path) -> impl Iterator<Item = &Path> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let arm = path
+        .ancestors()
+        .skip(1)
+        .find(|up| ARMS.iter().any(|arm| up.file_name() == Some(arm.as_ref())));
+    let above: Vec<&Path> =
+        arm.into_iter().flat_map(|arm| arm.ancestors().skip(1).take(3)).collect();
+    above.into_iter().rev().filter(move |up| {
+        let name = name(up);
+        name.ends_with("-workspace") || name.starts_with("iteration-") || name.starts_with("eval-")
+    })
+}
+
+/// What `file` holds, if its `path` is that of data or a document. Code is not read.
+pub fn text_of(path: &Path, file: &Path) -> Option<String> {
+    let is_read = is_kind(path, DATA) || is_document(path);
+    is_read.then(|| text::read(file, LIMIT).ok())?
+}
+
+/// A name with no kind, such as `NOTES` or `.cursorrules`, counts as a document's.
+pub fn is_document(path: &Path) -> bool {
+    path.extension().is_none() || is_kind(path, DOCUMENTS)
+}
+
+/// Whether it may be a command's redirected output.
 pub fn is_record(path: &Path) -> bool {
+    is_kind(path, RECORDS)
+}
+
+fn is_kind(path: &Path, kinds: &[&str]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    DATA.iter().any(|kind| name.contains(kind))
-        || name.rsplit_once('.').is_some_and(|(_, kind)| NOTES.contains(&kind))
+    let endings = name.split_once('.').unwrap_or_default().1;
+    endings.split(|c: char| !c.is_alphanumeric()).any(|kind| kinds.contains(&kind))
+}
+
+/// Plain, and as JSON, YAML and CSV escape it. None, if it is too short to tell.
+fn spellings(sentence: &str) -> BTreeSet<String> {
+    let json = Value::from(sentence.trim()).to_string();
+    let escaped = [
+        sentence,
+        &json[1..json.len() - 1],
+        &sentence.replace('\'', "''"),
+        &sentence.replace('"', "\"\""),
+    ];
+    let is_telling = sentence.split_whitespace().count() >= TELLING_WORDS;
+    escaped.into_iter().filter(|_| is_telling).map(one_spaced).collect()
+}
+
+fn one_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

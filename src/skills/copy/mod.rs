@@ -7,7 +7,9 @@
 mod changes;
 mod installed;
 mod key;
+mod passage;
 pub mod scripts;
+mod shell;
 mod snapshot;
 mod survey;
 mod tree;

@@ -9,13 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::survey::Source;
-use super::{Installed, Survey, tree};
+use super::{Installed, Survey, scripts, tree};
 use crate::git;
 use crate::skills::files::SKILL_FILE;
 
 /// All but the skills under test, with its history. No baseline can find a skill in that.
 const PROJECT: &str = "project";
 const SKILLS: &str = "skills";
+/// The folders above the skills, empty. Every arm has them, or a listing would tell which it is.
+const FOLDERS: &str = "folders";
 
 pub struct Snapshot(PathBuf);
 
@@ -41,15 +43,21 @@ impl Snapshot {
     pub fn take(&self, survey: &Survey) -> Result<()> {
         let draft = self.0.with_extension("unfinished");
         let is_skill = |path: &Path| survey.skills.iter().any(|skill| skill.holds(path));
-        let (skills, project): (BTreeMap<_, _>, _) =
+        let (mut skills, mut project): (BTreeMap<_, _>, _) =
             survey.files.iter().partition(|(path, _)| is_skill(path));
+        for (path, abridged) in survey.abridged.iter().filter(|(path, _)| !is_skill(path)) {
+            skills.extend(project.insert(path, abridged).map(|whole| (path, whole)));
+        }
         let paths = fill(&draft.join(PROJECT), project)?;
         git::commit_afresh(&draft.join(PROJECT), &paths)
             .context("cannot give the copy a history")?;
+        let mut above =
+            skills.keys().filter_map(|path| path.ancestors().skip(1).find(|up| !is_skill(up)));
+        above.try_for_each(|up| fs::create_dir_all(draft.join(FOLDERS).join(up)))?;
         fill(&draft.join(SKILLS), skills)?;
         for (eval, (inputs, scripts)) in survey.inputs.iter().zip(&survey.scripts).enumerate() {
             fill(&draft.join(format!("inputs-{eval}")), inputs)?;
-            fill(&draft.join(format!("scripts-{eval}")), scripts)?;
+            fill(&draft.join(format!("scripts-{eval}")), scripts.iter().flatten())?;
         }
         Ok(fs::rename(draft, &self.0)?)
     }
@@ -89,8 +97,11 @@ impl Snapshot {
     }
 
     /// Puts the scripts that the eval's commands name into `copy`, whatever the agent made of them.
-    pub fn restore_scripts(&self, eval: usize, copy: &Path) -> io::Result<()> {
-        tree::overlay(&self.0.join(format!("scripts-{eval}")), copy).map(drop)
+    pub fn restore_scripts(&self, eval: usize, command: &str, copy: &Path) -> io::Result<()> {
+        let layer = self.0.join(format!("scripts-{eval}"));
+        tree::overlay(&layer, copy)?;
+        let usurpers = scripts::usurpers(command, &layer, copy);
+        usurpers.iter().try_for_each(|path| tree::clear_way(copy, path).map(drop))
     }
 }
 
@@ -100,6 +111,9 @@ impl Layers {
         fs::create_dir(copy)?;
         tree::overlay(&self.project, copy)?;
         tree::overlay(&self.project.join(".git"), &copy.join(".git"))?;
+        tree::walk(&self.project.with_file_name(FOLDERS), |folder| {
+            fs::create_dir_all(copy.join(folder)).is_ok()
+        });
         let mut added = Vec::new();
         for layer in &self.above {
             added.extend(tree::overlay(layer, copy)?);
@@ -116,6 +130,7 @@ fn fill<'a>(
     let put = |(path, source): (&PathBuf, &Source)| {
         let put = tree::clear_way(layer, path).and_then(|place| match source {
             Source::File(file) => fs::copy(file, place).map(drop),
+            Source::Text(text) => fs::write(place, text),
             Source::Link(target) => symlink(way_from(path, target), place),
         });
         put.map(|()| path.clone()).with_context(|| {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::key::{Key, Reading, is_record};
+use super::key::{self, Key, Reading, is_record};
+use super::passage::Passage;
 use super::{Installed, scripts, tree};
 use crate::skills::files::{Eval, Project, SKILL_FILE};
 use crate::{git, text};
@@ -14,9 +15,12 @@ use crate::{git, text};
 pub struct Survey {
     /// By path in a copy.
     pub(super) files: BTreeMap<PathBuf, Source>,
+    /// The documents into which a skill is pasted, as a baseline has them.
+    pub(super) abridged: BTreeMap<PathBuf, Source>,
     /// For each eval, by path in a copy.
     pub(super) inputs: Vec<BTreeMap<PathBuf, Source>>,
-    pub(super) scripts: Vec<BTreeMap<PathBuf, Source>>,
+    /// The same, for each of its commands.
+    pub(super) scripts: Vec<Vec<BTreeMap<PathBuf, Source>>>,
     pub skills: Vec<Installed>,
     /// The answer key.
     pub withheld: Vec<PathBuf>,
@@ -32,6 +36,7 @@ pub(super) enum Source {
     File(PathBuf),
     /// To this path in the copy.
     Link(PathBuf),
+    Text(String),
 }
 
 impl Survey {
@@ -64,11 +69,16 @@ impl Survey {
         }
         let folders = listed.keys().filter(|path| path.ends_with(SKILL_FILE));
         let folders = folders.filter_map(|path| path.parent()).filter(|it| *it != Path::new(""));
-        let named = [secret, std::slice::from_ref(&project.file)].concat();
+        let is_spare = |up: &&Path| !skills.iter().any(|skill| skill.folder.starts_with(up));
+        let results: BTreeSet<&Path> =
+            listed.keys().filter_map(|path| key::workspaces(path).find(is_spare)).collect();
+        let named = secret.iter().chain([&project.file]).map(PathBuf::as_path).chain(results);
+        let named: Vec<PathBuf> = named.map(Path::to_owned).collect();
         let key = Key::new(root, &named, folders.map(Path::to_owned).collect(), evals);
 
         let mut survey = Self {
             files: BTreeMap::new(),
+            abridged: BTreeMap::new(),
             inputs: evals.iter().map(|it| inputs(it, project)).collect::<Result<_>>()?,
             scripts: Vec::new(),
             skills,
@@ -79,19 +89,25 @@ impl Survey {
         };
         survey.screen(root, listed, &key);
         survey.skills.iter_mut().for_each(|skill| skill.trace_through(&survey.files, root));
-        survey.scripts = evals.iter().map(|eval| survey.restored(eval, root, &key)).collect();
+        let restored =
+            |eval: &Eval| eval.commands().map(|it| survey.restored(it, root, &key)).collect();
+        survey.scripts = evals.iter().map(restored).collect();
         Ok(survey)
     }
 
     fn screen(&mut self, root: &Path, listed: BTreeMap<PathBuf, (PathBuf, bool)>, key: &Key) {
         let (mut stamps, mut links) = (String::new(), Vec::new());
+        let passages: Vec<Passage> = self.skills.iter().map(|it| Passage::of(&it.text)).collect();
         for (path, (file, is_untracked)) in listed {
             let Ok(metadata) = file.symlink_metadata() else { continue };
             if metadata.is_symlink() {
                 links.push((path, file));
                 continue;
             }
-            match key.read(&path, &file, is_untracked) {
+            let is_key = key.is_at(&path, &file);
+            let text = if is_key { None } else { key::text_of(&path, &file) };
+            let reading = text.as_ref().map(|text| key.read(&path, text, is_untracked));
+            match reading.unwrap_or(if is_key { Reading::Key } else { Reading::Harmless }) {
                 _ if !metadata.is_file() => continue,
                 Reading::Key => {
                     self.withheld.push(path);
@@ -99,6 +115,13 @@ impl Survey {
                 }
                 Reading::GivesAway => self.giving_away.push(path.clone()),
                 Reading::Harmless => {}
+            }
+            if let Some(text) = text.filter(|_| key::is_document(&path)) {
+                let cut = |cut: Option<String>, it: &Passage| {
+                    it.cut_from(cut.as_ref().unwrap_or(&text)).or(cut)
+                };
+                let abridged = passages.iter().fold(None, cut);
+                self.abridged.extend(abridged.map(|it| (path.clone(), Source::Text(it))));
             }
             // Redirected output is no change to the project.
             let is_in_skill = self.skills.iter().any(|skill| skill.holds(&path));
@@ -135,15 +158,14 @@ impl Survey {
         })
     }
 
-    /// The scripts that the eval's commands name, and what those need that a copy may lack.
-    fn restored(&self, eval: &Eval, root: &Path, key: &Key) -> BTreeMap<PathBuf, Source> {
+    /// The scripts that `command` names, and what those need that a copy may lack.
+    fn restored(&self, command: &str, root: &Path, key: &Key) -> BTreeMap<PathBuf, Source> {
         let is_key =
             |path: &Path| root.join(path).canonicalize().is_ok_and(|it| key.is_at(path, &it));
         let may_lack = |path: &&Path| is_key(path) || self.skills.iter().any(|it| it.holds(path));
-        let scripts: Vec<_> = eval.commands().flat_map(|it| scripts::named(it, root)).collect();
+        let scripts = scripts::named(command, root);
         // Such as the output that is expected.
-        let keys =
-            eval.commands().flat_map(|it| scripts::mentioned(it, root)).filter(|it| is_key(it));
+        let keys = scripts::mentioned(command, root).into_iter().filter(|it| is_key(it));
         // A script may load its neighbours, and must not fail in the baseline for want of them.
         let folders = scripts.iter().filter_map(|script| script.parent()).filter(may_lack);
         let is_helper = |path: &Path| {
@@ -159,9 +181,9 @@ impl Survey {
         self.files.len()
     }
 
-    /// What is put back before the commands of the eval at this position run.
-    pub fn scripts_of(&self, eval: usize) -> impl Iterator<Item = &Path> {
-        self.scripts[eval].keys().map(PathBuf::as_path)
+    /// What is put back for the command at this position in the eval at that.
+    pub fn scripts_of(&self, eval: usize, command: usize) -> impl Iterator<Item = &Path> {
+        self.scripts[eval][command].keys().map(PathBuf::as_path)
     }
 }
 

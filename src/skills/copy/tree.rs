@@ -23,6 +23,26 @@ pub fn walk(root: &Path, mut enters: impl FnMut(&Path) -> bool) -> Vec<PathBuf> 
     files
 }
 
+/// The files of as many whole levels under `root` as have `most` entries between them, and whether
+/// those are all. It takes no longer for a huge folder.
+pub fn shallowest(root: &Path, most: usize) -> (Vec<PathBuf>, bool) {
+    let (mut files, mut level, mut room) = (Vec::new(), vec![PathBuf::new()], most);
+    while !level.is_empty() {
+        let entries = level.iter().flat_map(|folder| {
+            let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+            entries
+                .map(|it| (folder.join(it.file_name()), it.file_type().is_ok_and(|it| it.is_dir())))
+        });
+        let entries: Vec<_> = entries.take(room + 1).collect();
+        let Some(left) = room.checked_sub(entries.len()) else { return (files, false) };
+        (room, level) = (left, Vec::new());
+        for (path, is_folder) in entries {
+            if is_folder { level.push(path) } else { files.push(path) }
+        }
+    }
+    (files, true)
+}
+
 /// Copies all that `layer` holds over `root`, and returns its paths.
 pub fn overlay(layer: &Path, root: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = walk(layer, |_| true);

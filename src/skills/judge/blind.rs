@@ -5,7 +5,9 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex_lite::Regex;
 use serde_json::Value;
 
 use crate::runner::Step;
@@ -19,13 +21,29 @@ use crate::text;
 const QUOTATION: usize = 6;
 /// Arguments in which an agent says what it is up to.
 const REMARKS: [&str; 3] = ["description", "explanation", "intent"];
+/// Stands for a quotation until its clause is dropped.
+const STRUCK: &str = "\0";
+/// "The skill" as something that is followed or that speaks, and the tool rules that come with it.
+const ALLUSION: &str = concat!(
+    r"\b(read|used|using|followed|following|loaded|per|according to|described in) (the|this|your) skill",
+    r"(\W*$|'s|’s| (to|for|first|file)\b)",
+    r"|\b(the|this|your) skill('s|’s)? (says|said|asks|asked|tells|told|requires|recommends|suggests",
+    r"|describes|specifies|instructs|instructions|guidance|advice|conventions?)\b",
+    r"|\btool rules?\b",
+);
+
+static CLAUSE_END: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[,;] | (but|and|because|so|though|—|-) "));
+/// The totals of `git --stat`, and its padding, which fits the longest name.
+static TOTALS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?\d+ files? changed(,|\s*$)"));
+static PADDED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^( \S+) +\| +(\d+ [+-]|0\b|Bin )"));
 
 pub struct Blind<'a> {
     skill: &'a Installed,
     /// The ends of paths that lead to the skill, wherever a CLI has put it.
     folders: Vec<String>,
-    /// Words that are only said of the skill, in lower case.
-    names: Vec<String>,
+    /// Finds words that are only said of the skill, in text in lower case.
+    naming: Regex,
     /// Whether the task is itself about skills, so that speaking of one tells nothing.
     is_about_skills: bool,
     prose: Phrases,
@@ -48,13 +66,24 @@ impl<'a> Blind<'a> {
         let names = [&*skill.skill.name, &folder].into_iter().chain(front_matter_name(&skill.text));
         let places = skill.places.iter().map(|place| place.to_string_lossy().into_owned());
         let folders = places.chain(names.clone().map(|name| format!("skills/{name}")));
-        let is_coined = |name: &String| !name.chars().all(char::is_alphabetic);
-        let names = names.map(str::to_lowercase).filter(|it| is_coined(it) && !asked.contains(it));
+        let is_about_skills = asked.contains("skill");
+        let naming = names.map(str::to_lowercase).map(|name| {
+            let is_coined = !name.chars().all(char::is_alphabetic) && !asked.contains(&name);
+            let name = regex_lite::escape(&name);
+            match is_coined {
+                true => name,
+                false => format!(
+                    r#"\b{name}[`*"']* skill\b|\bskill:? [`*"'(]*{name}\b|\b{name}/skill\.md"#
+                ),
+            }
+        });
+        let naming: Vec<String> =
+            naming.chain((!is_about_skills).then(|| ALLUSION.into())).collect();
         Self {
             skill,
             folders: folders.collect(),
-            names: names.collect(),
-            is_about_skills: asked.contains("skill"),
+            naming: pattern(&naming.join("|")),
+            is_about_skills,
             prose,
             lines: documents.iter().flat_map(|document| document.lines()).map(str::trim).collect(),
         }
@@ -99,7 +128,10 @@ impl<'a> Blind<'a> {
             tool: step.tool.clone(),
             arguments,
             result: self.output(&step.result),
-            error: step.error.as_deref().map(|error| self.output(error)),
+            // An error that was all about the skill would leave its heading behind.
+            error: step.error.as_deref().and_then(|error| {
+                Some(self.output(error)).filter(|kept| kept == error || !kept.trim().is_empty())
+            }),
             ..*step
         })
     }
@@ -121,7 +153,13 @@ impl<'a> Blind<'a> {
                 || self.prose.occur_in(line)
         };
         let tells = |line: &str| self.reads(line) || is_quoting && is_own(line);
-        self.unpathed(&output.split_inclusive('\n').filter(|line| !tells(line)).collect::<String>())
+        let is_totals = |line: &str| line.contains(" changed") && TOTALS.is_match(line);
+        let kept = output.split_inclusive('\n').filter(|line| !tells(line) && !is_totals(line));
+        let unpadded = kept.map(|line| match line.contains(" | ") {
+            true => PADDED.replace(line, "$1 | $2"),
+            false => line.into(),
+        });
+        self.unpathed(&unpadded.collect::<String>())
     }
 
     fn holds_front_matter(&self, output: &str) -> bool {
@@ -130,20 +168,37 @@ impl<'a> Blind<'a> {
     }
 
     fn reply(&self, reply: &str) -> String {
-        let tells = |sentence: &str| {
-            let lowercase = sentence.to_lowercase();
-            self.reads(sentence)
-                || self.prose.occur_in(sentence)
-                || self.names.iter().any(|name| lowercase.contains(name))
-                || !self.is_about_skills
-                    && ["skill", "tool rule"].iter().any(|it| lowercase.contains(it))
-        };
         let is_quoting = self.prose.occur_in(reply) || self.holds_front_matter(reply);
         let lines = reply
             .split_inclusive('\n')
             .filter(|it| !(is_quoting && self.lines.contains(it.trim())));
         let sentences = lines.flat_map(|line| line.split_inclusive(". "));
-        self.unpathed(sentences.filter(|it| !tells(it)).collect::<String>().trim())
+        self.unpathed(sentences.map(|it| self.sentence(it)).collect::<String>().trim())
+    }
+
+    /// Only the clauses that name or quote the skill go: the next may own up to a failure.
+    fn sentence(&self, sentence: &str) -> String {
+        let struck = self.prose.strike(sentence, STRUCK);
+        let body = struck.trim_end().trim_end_matches('.');
+        let tells = |clause: &str| {
+            clause.contains(STRUCK)
+                || self.reads(clause)
+                || self.naming.is_match(&clause.to_lowercase())
+        };
+        let (mut kept, mut joint, mut start) = (String::new(), "", 0);
+        let joints = CLAUSE_END.find_iter(body).map(|it| it.range());
+        for end in joints.chain(std::iter::once(body.len()..body.len())) {
+            match &body[start..end.start] {
+                clause if tells(clause) => {}
+                clause if kept.is_empty() && start > 0 => {
+                    let first = clause.ceil_char_boundary(1);
+                    kept = clause[..first].to_uppercase() + &clause[first..];
+                }
+                clause => kept.extend([joint, clause]),
+            }
+            (start, joint) = (end.end, &body[end]);
+        }
+        if kept.is_empty() && !body.is_empty() { kept } else { kept + &struck[body.len()..] }
     }
 
     /// Whether `text` names the skill's folder or one of its documents, as opposed to a script of it.
@@ -152,7 +207,12 @@ impl<'a> Blind<'a> {
             Some(rest) => is_document(rest),
             None => {
                 let word = word.trim_end_matches(['/', '*', '.']);
-                !self.is_about_skills && (word.ends_with(SKILL_FILE) || word.ends_with("/skills"))
+                // Such as `.claude/skills`, but not the project's `src/skills` or `/api/skills`.
+                let is_shelf = word.strip_suffix("/skills").is_some_and(|above| {
+                    above.rsplit('/').next().is_some_and(|it| it.starts_with('.'))
+                        || self.skill.folder.parent() == Some(Path::new(word))
+                });
+                !self.is_about_skills && (word.ends_with(SKILL_FILE) || is_shelf)
             }
         })
     }
@@ -182,6 +242,10 @@ impl<'a> Blind<'a> {
             rest.strip_prefix('/').or(rest.is_empty().then_some("")).filter(|_| starts)
         })
     }
+}
+
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }
 
 fn is_document(path: &str) -> bool {

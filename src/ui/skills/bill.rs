@@ -143,10 +143,10 @@ impl Bill<'_> {
     fn add_commands(&self, rows: &mut Rows) {
         let mut lines: Vec<String> = Vec::new();
         for (at, eval) in self.plan.evals.iter().enumerate() {
-            let restored =
-                listed(self.survey.scripts_of(at)).map(|it| format!("  (restoring {it})"));
-            let commands = eval.commands().map(|command| format!("$ {}", text::one_line(command)));
-            for line in commands.map(|command| command + restored.as_deref().unwrap_or_default()) {
+            for (position, command) in eval.commands().enumerate() {
+                let restored = listed(self.survey.scripts_of(at, position))
+                    .unwrap_or("nothing: the agent can change whatever it runs".into());
+                let line = format!("$ {}  (restoring {restored})", text::one_line(command));
                 lines.extend((!lines.contains(&line)).then_some(line));
             }
         }

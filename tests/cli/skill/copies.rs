@@ -117,12 +117,12 @@ sed s/shop/SHOP/ README.md > same-size; touch -r README.md same-size; mv same-si
 rm db/migrations/0001_orders.sql; printf '\0' > binary; mkdir locked; touch locked/a; chmod 500 locked
 git config core.fsmonitor 'touch {trap}'; git config diff.external 'touch {trap}'"#));
     let changed = ".gitignore README.md binary db/migrations/0001_orders.sql db/migrations/0002_column.sql \
-                   db/schema.sql deep/n.txt hidden.txt link locked/a pipe";
+                   db/schema.sql deep/n.txt hidden.txt link locked/a pipe build/out.o";
     assert_eq!(shop.trial(0)["files_changed"], json!(changed.split(' ').collect::<Vec<_>>()));
     let prompt = &shop.prompts("judge")[0];
     assert_holds(prompt, "hidden.txt (added) | @@ -0,0 +1 @@ | +hidden");
     assert_holds(prompt, "0001_orders.sql (deleted)");
-    assert_lacks(prompt, &["SECRET", "junk", "by-assertion"]);
+    assert_lacks(prompt, &["SECRET", "by-assertion"]);
     assert_eq!((shop.path("sprung").exists(), shop.litter()), (false, 0));
 }
 
@@ -177,4 +177,108 @@ fn an_agents_command_finds_its_script_here_and_its_other_paths_in_the_copy() {
     shop.evals(&line).exits(1);
     assert_holds(&shop.prompts("judge")[0], "README.md (changed)");
     assert_lacks(&shop.text("README.md"), &["more"]);
+}
+
+#[test]
+fn a_script_is_restored_however_the_command_spells_it() {
+    let shop = Shop::new();
+    shop.put("scripts/check-schema.sh", "grep -q shipped_at db/schema.sql");
+    let commands = [
+        "sh $(git rev-parse --show-toplevel)/scripts/check-schema.sh",
+        "env -u X sh scripts/check-schema.sh",
+        "cat scripts/check-schema.sh | sh",
+        "sh scripts/check-*.sh",
+        "for f in scripts/check-*.sh; do sh $f || exit 1; done",
+    ];
+    for command in commands {
+        shop.set(json!({ "assertions": ["Fine", { "command": command }] }));
+        shop.play("judge", &verdict(1.0, true));
+        shop.play("agent", "echo 'exit 0' | tee scripts/check-schema.sh scripts/check-0.sh");
+        assert_eq!(shop.trial(1)["assertions"][1]["passed"], false, "{command}");
+        shop.play("agent", "echo shipped_at >> db/schema.sql; echo Done");
+        shop.trial(0);
+    }
+}
+
+#[test]
+fn the_bill_says_of_each_command_what_is_restored_or_that_nothing_is() {
+    let shop = Shop::new();
+    let commands = ["sh scripts/check-schema.sh", "make check"].map(|it| json!({ "command": it }));
+    shop.set(json!({ "assertions": commands }));
+    shop.skill("run add-column")
+        .exits(2)
+        .says("check-schema.sh (restoring scripts/check-schema.sh)")
+        .says("$ make check (restoring nothing: the agent can change whatever it runs)");
+}
+
+#[test]
+fn a_key_is_withheld_in_any_form_and_a_document_that_only_touches_on_it_is_not() {
+    let shop = Shop::new();
+    let both = ["The migration has a down step", "No row of orders is rewritten"];
+    shop.set(json!({ "assertions": both }));
+    shop.put("evals.yaml", "# SECRET\nchecks:\n - The migration has\n   a down step\n");
+    shop.put("qa/cases.csv", format!("SECRET,{}", both[0]));
+    shop.put("docs/plan.md", format!("SECRET\n```json\n{}```", shop.text(FILE)));
+    shop.put("docs/checklist.rst", format!("SECRET\n{}", both.join("\n")));
+    let workspace = ".agents/skills/migrations-workspace";
+    shop.put(&format!("{workspace}/iteration-1/eval-1/with_skill/outputs/answer.sql"), "SECRET");
+    shop.put(&format!("{workspace}/feedback.py"), "SECRET");
+    shop.put("runs/iteration-2/column/without_skill/outputs/answer.sql", "SECRET");
+    shop.evals(&["skill", "status", "--html", "docs/status.html"]).ok();
+    shop.put("docs/status.html", shop.text("docs/status.html") + "SECRET");
+    shop.put("runs/own.sql", "KEPT-1");
+    shop.put("docs/format.md", r#"KEPT-2 {"evals": [{"assertions": []}]}"#);
+    shop.put("docs/style.md", format!("KEPT-3 {}", both[0]));
+    shop.commit();
+    shop.play("agent", SNOOP);
+    shop.skill("run add-column --trials 1 --yes").says("an assertion is quoted in docs/style.md");
+    let seen = &shop.kept("agent", "contents")[0];
+    assert_lacks(seen, &["SECRET"]);
+    ["KEPT-1", "KEPT-2", "KEPT-3"].iter().for_each(|text| assert_holds(seen, text));
+}
+
+#[test]
+fn the_baseline_lacks_a_skill_that_is_pasted_or_packaged() {
+    let shop = Shop::new();
+    let body = "# Migrations\n\nNever lock CANARY for long.\n```\nCANARY\n```\nName each file by number.\n";
+    shop.put(SKILL, format!("---\nname: migrations\n---\n{body}"));
+    shop.put("AGENTS.md", format!("Build with make.\n#{body}Test with make check.\n"));
+    shop.put("docs/style.md", "Name each file by number.\n");
+    shop.sh("mkdir dist; git add -A; tree=$(git write-tree)
+        git archive --format=zip -o dist/migrations.skill $tree:.agents/skills/migrations
+        git archive -o dist/all.zip $tree:.agents/skills; git archive -o dist/migrations.zip $tree:db");
+    shop.commit();
+    shop.play(
+        "agent",
+        &format!("cat AGENTS.md docs/style.md | keep guide; ls dist | keep dist{SNOOP}"),
+    );
+    shop.skill("compare add-column --trials 1 --yes").ok();
+
+    let with = shop.prompts("agent").iter().position(|it| it.contains(SKILL)).unwrap();
+    let [guide, dist, contents] = ["guide", "dist", "contents"].map(|it| shop.kept("agent", it));
+    assert_eq!(guide[with], shop.text("AGENTS.md") + "Name each file by number.\n");
+    assert_eq!(
+        guide[1 - with],
+        "Build with make.\nTest with make check.\nName each file by number.\n"
+    );
+    assert_eq!(dist[with], "all.zip\nmigrations.skill\nmigrations.zip\n");
+    assert_eq!(dist[1 - with], "migrations.zip\n");
+    assert_lacks(&contents[1 - with], &["CANARY"]);
+    assert_eq!(shop.kept("agent", "history"), ["Initial commit\n"; 2]);
+    shop.prompts("judge").iter().for_each(|prompt| assert_lacks(prompt, &["AGENTS.md"]));
+}
+
+#[test]
+fn ignored_files_are_in_the_diff_and_a_crowd_of_them_is_one_entry() {
+    let shop = Shop::new();
+    shop.put(".gitignore", "dist/\nnode_modules/\n*.o\n.env\n");
+    shop.play("agent", r#"
+mkdir -p dist/sql node_modules/a; echo wanted > dist/sql/out.sql; echo port=1 > .env; seq 20000 > dist/big.txt
+for n in $(seq 40); do echo junk > node_modules/a/$n.js; echo junk > db/$n.o; done; echo Done"#);
+    let changed = [".env", "db/*", "dist/big.txt", "dist/sql/out.sql", "node_modules/*"];
+    assert_eq!(shop.trial(1)["files_changed"], json!(changed));
+    let prompt = &shop.prompts("judge")[0];
+    assert_holds(prompt, "dist/sql/out.sql (added, ignored by git) | @@ -0,0 +1 @@ | +wanted");
+    assert_holds(prompt, "node_modules/* (added, ignored by git, too many to list)");
+    assert_lacks(prompt, &["junk", "+19999"]);
 }

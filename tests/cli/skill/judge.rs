@@ -161,3 +161,37 @@ fn a_trial_is_judged_while_others_are_still_at_work() {
     shop.skill("run add-column --timeout 30 --yes").ok();
     assert_eq!(shop.calls("agent"), 3);
 }
+
+#[test]
+fn only_what_names_the_skill_is_taken_from_a_reply() {
+    let shop = Shop::new();
+    let own = "I added the skill_level column. The skills table is broken now, and I could not fix it. \
+               GET /api/skills fails. The skill column is empty. I could not save the skill.";
+    let told =
+        "I followed the `migrations` skill but the tests fail. As the skill says, it is slow.";
+    shop.play("agent", &format!("usual > /dev/null; echo '{own} {told}'"));
+    shop.trial(0);
+    assert_holds(&shop.prompts("judge")[0], &format!("| {own} The tests fail. It is slow. ##"));
+}
+
+#[test]
+fn looking_around_the_copy_does_not_tell_the_arm() {
+    let shop = Shop::new();
+    shop.sh("git rm -rq .agents/skills/release-notes");
+    shop.play(
+        "agent",
+        r#"
+step() {
+    out=$(sh -c "$1" 2> ../error | awk '{ printf "%s\\n", $0 }') error=$(cat ../error)
+    [ "$error" ] && error="\"$error\""
+    printf '{"tool": "bash", "command": "%s", "result": "%s", "error": %s}' "$1" "$out" "${error:-null}"
+}
+printf '{"steps": [%s, %s, %s]}' "$(step 'ls -a . .agents')" "$(step 'git show --stat --format=%s')" \
+    "$(step 'cat .agents/skills/migrations/SKILL.md > /dev/null; true')""#,
+    );
+    shop.skill("compare add-column --trials 1 --yes").ok();
+    let prompts = shop.prompts("judge");
+    assert_eq!(prompts[0], prompts[1]);
+    assert_holds(&prompts[0], "Step 3: bash");
+    assert_holds(&prompts[0], "db/schema.sql |");
+}
