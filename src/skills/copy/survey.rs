@@ -28,7 +28,7 @@ pub struct Survey {
     pub unlinked: Vec<PathBuf>,
     /// Files that quote an assertion, and are copied all the same.
     pub giving_away: Vec<PathBuf>,
-    /// Changes when the project or a skill does.
+    /// Changes when the project, a skill, or an eval's input or script does.
     pub fingerprint: String,
 }
 
@@ -92,7 +92,22 @@ impl Survey {
         let restored =
             |eval: &Eval| eval.commands().map(|it| survey.restored(it, root, &key)).collect();
         survey.scripts = evals.iter().map(restored).collect();
+        survey.stamp_extras();
         Ok(survey)
+    }
+
+    /// Adds the evals' inputs and scripts to the fingerprint: they decide results, yet may be withheld.
+    fn stamp_extras(&mut self) {
+        let sources =
+            self.inputs.iter().chain(self.scripts.iter().flatten()).flat_map(BTreeMap::values);
+        let stamps: BTreeSet<String> = sources
+            .filter_map(|source| match source {
+                Source::File(file) => Some(stamp(file, &file.metadata().ok()?)),
+                Source::Link(_) | Source::Text(_) => None,
+            })
+            .collect();
+        let parts = stamps.iter().chain([&self.fingerprint]).map(String::as_str);
+        self.fingerprint = text::fingerprint(parts, 16);
     }
 
     fn screen(&mut self, root: &Path, listed: BTreeMap<PathBuf, (PathBuf, bool)>, key: &Key) {
@@ -126,9 +141,7 @@ impl Survey {
             // Redirected output is no change to the project.
             let is_in_skill = self.skills.iter().any(|skill| skill.holds(&path));
             if is_in_skill || !(is_untracked && is_record(&path)) {
-                let (size, seconds, nanos) =
-                    (metadata.len(), metadata.mtime(), metadata.mtime_nsec());
-                stamps += &format!("{path:?} {size} {seconds}.{nanos}\n");
+                stamps += &stamp(&path, &metadata);
             }
             self.files.insert(path, Source::File(file));
         }
@@ -224,4 +237,8 @@ fn inputs(eval: &Eval, project: &Project) -> Result<BTreeMap<PathBuf, Source>> {
         inputs.extend(found);
     }
     Ok(inputs)
+}
+
+fn stamp(path: &Path, metadata: &std::fs::Metadata) -> String {
+    format!("{path:?} {} {}.{}\n", metadata.len(), metadata.mtime(), metadata.mtime_nsec())
 }

@@ -83,6 +83,17 @@ fn a_run_keeps_to_the_files_that_it_began_with_and_an_edited_skill_is_a_new_run(
 }
 
 #[test]
+fn an_edited_check_that_no_copy_holds_is_a_new_run_too() {
+    let shop = Shop::new();
+    shop.put(".agents/evals/check.sh", "true\n");
+    shop.set(json!({ "assertions": [{ "command": "sh .agents/evals/check.sh" }] }));
+    shop.play("agent", "exit 1");
+    shop.skill("run add-column --yes").exits(3);
+    shop.put(".agents/evals/check.sh", "false\n");
+    shop.skill("run add-column").exits(2).says("its files or settings differ");
+}
+
+#[test]
 fn when_every_agent_call_fails_the_run_stops_and_nothing_is_scored() {
     let shop = Shop::new();
     shop.play("agent", "echo no licence >&2; exit 1");
