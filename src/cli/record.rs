@@ -110,7 +110,7 @@ pub fn begin(
     }
     let displace = publishing.confirmed(&set, &arrivals, can_ask)?;
     let asked = asked(run, publishing);
-    record::begin(run, &set, verdict, &displace, asked)
+    record::begin(run, &set, &deposits, verdict, &displace, asked)
 }
 
 /// Takes a recording as far as was asked, and prints its block.

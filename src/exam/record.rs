@@ -26,17 +26,18 @@ pub fn deposits(run: &Run, set: &Set) -> Result<Vec<Deposit>> {
     Ok(deposits)
 }
 
-/// Fixes what will be recorded. It changes nothing in the set, and on an error nothing at all.
+/// Fixes what will be recorded, with the run's [`deposits`].
+/// It changes nothing in the set, and on an error nothing at all.
 pub fn begin(
     run: &mut OpenRun,
     set: &Set,
+    deposits: &[Deposit],
     verdict: Option<&str>,
     displace: &[String],
     asked: Asked,
 ) -> Result<()> {
     let sheet = run.sheet();
     let Some(scored) = sheet.scored() else { return Err(run.not_scored()) };
-    let deposits = deposits(run, set)?;
     let arrivals: Vec<&Case> = deposits.iter().map(|deposit| &deposit.case).collect();
     let admission = Admission::new(set, &arrivals, displace, asked.allow_public)?;
     let (marks_by_hand, marks_in_bulk) = sheet.marks_given();
@@ -47,7 +48,7 @@ pub fn begin(
         comparison: scored.comparison.as_ref(),
         cost: run.spend.to_string(),
         cases: &run.plan.cases,
-        deposits: &deposits,
+        deposits,
         displaced: displace,
         run: particulars(run),
         marks_by_hand,
@@ -62,10 +63,16 @@ pub fn begin(
     run.note(Event::Recording(recording))
 }
 
+/// How the block's `Run` line opens, and so how its block is found again. The id alone could also be
+/// another machine's, from the same moment.
+fn signature(run: &Run) -> String {
+    format!("{} · {} · seed {}", run.id, run.served_by(), run.plan.settings.seed)
+}
+
 /// The parts of the block's `Run` line.
 fn particulars(run: &Run) -> Vec<String> {
     let settings = &run.plan.settings;
-    let mut parts = vec![run.id.clone(), run.served_by(), format!("seed {}", settings.seed)];
+    let mut parts = vec![signature(run)];
     parts.extend((settings.trials > 1).then(|| count(settings.trials, "trial")));
     parts.extend(settings.is_top_up.then(|| "top-up".to_owned()));
     parts.extend(
@@ -94,12 +101,10 @@ pub fn publish(run: &mut OpenRun) -> Result<Reached> {
         bail!("run {0} is not recorded; record it with `evals record --run {0}`", run.id);
     };
     let set = run.set(None)?;
-    // The id alone could also be another machine's, from the same moment.
-    let marker = format!("{} · {} · seed {}", run.id, run.served_by(), run.plan.settings.seed);
     let append = Edit::Append {
         path: Ledger::path(&set.root),
         text: block.clone(),
-        marker: text::escape(&marker, ""),
+        marker: text::escape(&signature(run), ""),
     };
     let publication = Publication {
         message: message.clone(),

@@ -83,7 +83,7 @@ impl Caller {
     pub fn provenance(&self) -> Provenance {
         let installation = self.installation();
         Provenance {
-            cli: installation.map_or("command", |found| found.cli.name()).to_owned(),
+            cli: self.candidate.server.name().to_owned(),
             version: installation.map(|found| found.version().to_owned()),
             sealed: installation.is_some(),
         }
