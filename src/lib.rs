@@ -5,6 +5,7 @@
 
 pub mod cases;
 pub mod cli;
+pub mod disk;
 pub mod exam;
 pub mod git;
 pub mod journal;

@@ -1,5 +1,9 @@
 //! The statistics: what a handful of cases can and cannot show.
 
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
 /// Above this p-value a difference is reported as inconclusive.
 pub const SIGNIFICANT: f64 = 0.05;
 
@@ -67,18 +71,40 @@ pub fn tidy(figure: f64) -> f64 {
     (figure * 1e9).round() / 1e9 + 0.0
 }
 
-/// A p-value with the plain words for it, given which way the difference points.
-pub fn conclusion(p: f64, is_better: bool) -> String {
-    let words = match (p <= SIGNIFICANT, is_better) {
-        (false, _) => "inconclusive",
-        (true, true) => "better",
-        (true, false) => "worse",
-    };
-    match p {
-        ..0.001 => format!("{words} (p < 0.001)"),
-        // Near the threshold a fourth digit can decide.
-        SIGNIFICANT..0.1 => format!("{words} (p = {p:.4})"),
-        _ => format!("{words} (p = {p:.3})"),
+/// What a test of a difference comes to. As text and as JSON it is such as "better (p = 0.031)".
+#[derive(Clone, Copy, Debug)]
+pub struct Conclusion {
+    pub p: f64,
+    /// Which way the difference points, whether or not it is more than chance.
+    pub leans_better: bool,
+}
+
+impl Conclusion {
+    /// `None` when it is inconclusive.
+    pub fn is_better(self) -> Option<bool> {
+        (self.p <= SIGNIFICANT).then_some(self.leans_better)
+    }
+}
+
+impl fmt::Display for Conclusion {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let words = match self.is_better() {
+            None => "inconclusive",
+            Some(true) => "better",
+            Some(false) => "worse",
+        };
+        match self.p {
+            ..0.001 => write!(f, "{words} (p < 0.001)"),
+            // Near the threshold a fourth digit can decide.
+            p @ SIGNIFICANT..0.1 => write!(f, "{words} (p = {p:.4})"),
+            p => write!(f, "{words} (p = {p:.3})"),
+        }
+    }
+}
+
+impl Serialize for Conclusion {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }
 
@@ -118,6 +144,7 @@ mod tests {
 
     #[test]
     fn six_gains_conclude_and_five_do_not() {
+        let conclusion = |p, leans_better| Conclusion { p, leans_better }.to_string();
         assert_eq!(conclusion(sign_flip(&[1, 1, 1, 0, 1, 1, 1]), true), "better (p = 0.031)");
         assert_eq!(conclusion(sign_flip(&[-1; 5]), false), "inconclusive (p = 0.0625)");
         assert_eq!(conclusion(sign_flip(&[-2; 200]), false), "worse (p < 0.001)");

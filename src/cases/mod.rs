@@ -20,4 +20,5 @@ pub use case::{Case, Defect, Kind, Paper, Severity, Side, Twin};
 pub use key::defect;
 pub use reading::{Problem, Reading};
 pub use set::{Entry, FOLDER, Set};
+pub use spoilers::is_workflow_file;
 pub use write::markdown;

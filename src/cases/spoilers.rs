@@ -49,7 +49,7 @@ pub fn find(case: &Case, outline: &Outline) -> Vec<Problem> {
         }
     }
     for (part, lines) in [(Part::Diff, Some(&planted)), (Part::CleanDiff, clean.as_ref())] {
-        let is_workflow = |line: &&Line| line.path.split('/').any(|folder| folder == ".workflow");
+        let is_workflow = |line: &&Line| is_workflow_file(line.path);
         if let Some(line) = lines.and_then(|lines| lines.iter().find(is_workflow)) {
             let body = outline.section(part).map_or(0..0, |section| section.body.clone());
             let at = body.into_iter().find(|&at| outline.lines[at].contains(line.path));
@@ -61,6 +61,11 @@ pub fn find(case: &Case, outline: &Outline) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// Whether `path` is among the plans and reviews of `.workflow/`, which can tell of a defect.
+pub fn is_workflow_file(path: &str) -> bool {
+    path.split('/').any(|folder| folder == ".workflow")
 }
 
 /// How the context tells the reviewer what to find, if it does.

@@ -5,13 +5,23 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 
+use super::calls;
 use crate::cases::Set;
-use crate::exam::Runs;
+use crate::exam::{OpenRun, Runs};
 use crate::journal;
 use crate::results::Identity;
 use crate::runner::{Candidate, Cli};
 
 const DEFAULT_CAP: usize = 10;
+
+/// For the flags that several commands have.
+pub mod help {
+    pub const ALLOW_PUBLIC: &str = "Accept a remote that anyone can read: for a server that is open only inside a private network";
+    pub const INSTRUCTIONS: &str = "The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed skill's]";
+    pub const JOBS: &str = "The most calls at once [default: 20, or fewer to stay under 4 GB]";
+    pub const ROUTING: &str =
+        "The routing table that names the incumbent [default: the installed skill's ROUTING.md]";
+}
 
 /// A number of things, of which there must be at least one.
 pub fn at_least_one<T: TryFrom<u64> + Clone + Send + Sync>() -> RangedU64ValueParser<T> {
@@ -75,6 +85,10 @@ impl RunArgs {
 
     pub fn to_change(&self) -> Result<PathBuf> {
         self.set.runs()?.find_to_change(self.id.as_deref())
+    }
+
+    pub fn open(&self) -> Result<OpenRun> {
+        calls::open(&self.to_change()?)
     }
 }
 

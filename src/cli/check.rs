@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Exit;
-use super::args::{CandidateArgs, SetArgs};
+use super::args::{CandidateArgs, SetArgs, help};
+use crate::exam::Instructions;
 use crate::exam::check::{self, Subject};
 use crate::exam::routing::Incumbent;
-use crate::exam::{Instructions, Source};
 use crate::results::Ledger;
 use crate::ui::{self, terminal};
 
@@ -21,12 +21,10 @@ pub struct Check {
     #[command(flatten)]
     candidate: CandidateArgs,
 
-    /// The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed skill's]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = help::INSTRUCTIONS)]
     instructions: Option<PathBuf>,
 
-    /// The routing table that names the incumbent [default: the installed skill's ROUTING.md]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = help::ROUTING)]
     routing: Option<PathBuf>,
 
     /// Accept an anthropic or openai result whose seal was not verified
@@ -44,7 +42,7 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<Exit> {
         let set = self.set.load()?;
-        let instructions = Instructions::load(&Source::choose(self.instructions.as_deref())?)?;
+        let instructions = Instructions::choose(self.instructions.as_deref())?;
         let subject = match self.candidate.identity() {
             Some(identity) => Subject::Exact(identity),
             None => Subject::Incumbent(Incumbent::load(self.routing.as_deref())?),

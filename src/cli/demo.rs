@@ -11,6 +11,7 @@ use super::record::{self, PublishArgs};
 use super::run::{Reviewer, Start};
 use super::sitting::Sitting;
 use crate::cases::samples;
+use crate::disk;
 use crate::exam::{OpenRun, State, baseline};
 use crate::git;
 use crate::runner::Caller;
@@ -38,10 +39,8 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<Exit> {
-        let mut folder = tempfile::Builder::new()
-            .prefix("practice-")
-            .tempdir()
-            .context("cannot make a temporary folder")?;
+        let mut folder = disk::temporary_folder(&std::env::temp_dir(), "practice-")
+            .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
         let (set, state) = (folder.path().join("set"), folder.path().join("evals"));
         samples::install(&set)?;
         git::init_practice(&set, &folder.path().join("remote.git"))?;
@@ -132,7 +131,7 @@ pub struct Baseline {}
 
 impl Baseline {
     pub fn run(self) -> Result<Exit> {
-        terminal::out(&baseline::review(&io::read_to_string(io::stdin())?)?)?;
+        terminal::out(&baseline::review(&io::read_to_string(io::stdin())?))?;
         Ok(Exit::Done)
     }
 }

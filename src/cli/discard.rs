@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::Exit;
 use super::args::RunArgs;
-use super::{Exit, sitting};
 use crate::ui::terminal;
 
 /// Set an unfinished run aside, so that other commands stop asking about it
@@ -17,7 +17,7 @@ pub struct Discard {
 
 impl Discard {
     pub fn run(self) -> Result<Exit> {
-        let mut run = sitting::open(&self.run.to_change()?)?;
+        let mut run = self.run.open()?;
         anyhow::ensure!(
             !run.is_finished(),
             "run {} is finished already; `evals runs` shows which are not",

@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::json;
 
-use super::args::{CandidateArgs, SetArgs};
-use super::exit::{Exit, Halt};
+use super::args::{CandidateArgs, SetArgs, help};
+use super::{Exit, calls};
 use crate::cases::Set;
-use crate::exam::{Instructions, Source, admission};
+use crate::exam::{Instructions, admission};
 use crate::git::{self, Concern};
-use crate::runner::{Candidate, Cli, Installation, Interrupt, Server};
+use crate::runner::{Candidate, Cli, Installation, Server};
 use crate::score::FEWEST_CASES;
 use crate::text::count;
 use crate::ui::json::FORMAT;
@@ -31,8 +31,7 @@ pub struct Doctor {
     #[arg(long)]
     cli: Option<Cli>,
 
-    /// The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed skill's]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = help::INSTRUCTIONS)]
     instructions: Option<PathBuf>,
 
     /// Print JSON
@@ -92,12 +91,7 @@ impl Doctor {
         let state = self.set.state()?;
         let clis = Cli::ALL.into_iter().filter(|&cli| only.is_none_or(|only| only == cli));
         let examinations = clis.map(|cli| examine(cli, only.is_some(), candidate.as_ref(), &state));
-        let examined = Interrupt::during(async |interrupt| {
-            tokio::select! {
-                examined = join_all(examinations) => Ok(examined),
-                () = interrupt.raised() => bail!(Halt(Exit::Interrupted, "nothing was changed".into())),
-            }
-        })??;
+        let examined = calls::make_ready(async { Ok(join_all(examinations).await) })?;
         diagnoses.extend(examined.into_iter().flatten());
 
         let faults = diagnoses.iter().filter(|diagnosis| diagnosis.status == Status::Fault).count();
@@ -156,8 +150,7 @@ fn repository(set: &Set) -> Vec<Diagnosis> {
 }
 
 fn instructions(given: Option<&Path>) -> Result<String> {
-    let instructions = Instructions::load(&Source::choose(given)?)?;
-    Ok(format!("{} @ {}", instructions.origin, instructions.hash()))
+    Ok(Instructions::choose(given)?.to_string())
 }
 
 async fn examine(

@@ -11,6 +11,7 @@ use super::args::{SetArgs, quoted};
 use super::exit::Halt;
 use crate::cases::{FOLDER, samples};
 use crate::git::{self, Published};
+use crate::score::FEWEST_CASES;
 use crate::ui::terminal;
 
 const README: &str = "\
@@ -74,10 +75,14 @@ impl Init {
             Some(_) => format!("Have every command use it:\n  export EVALS_SET={root}\n"),
             None => String::new(),
         };
+        let last = match self.samples {
+            true => "The samples are enough for a first exam:\n  evals run reviewer".into(),
+            false => format!("An exam needs at least {FEWEST_CASES} cases."),
+        };
         format!(
             "\n{naming}Its cases will hold your code, so give it a private remote:\n  git -C {root} remote add origin URL\n\
              Then, in your code's repository, plant a slip in a change that shipped:\n  evals case seed --range BASE..HEAD\n\
-             An exam needs at least 3 cases."
+             {last}"
         )
     }
 }

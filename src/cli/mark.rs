@@ -28,7 +28,7 @@ pub struct Mark {
 
 impl Mark {
     pub fn run(self) -> Result<Exit> {
-        let mut run = sitting::open(&self.run.to_change()?)?;
+        let mut run = self.run.open()?;
         if self.marks.is_empty() && self.rest.is_none() {
             run.ensure_markable()?;
             ensure!(

@@ -1,6 +1,7 @@
 //! The command line: one file a command, and the one place that prints a failure.
 
 mod args;
+mod calls;
 mod case;
 mod check;
 mod compare;

@@ -2,12 +2,13 @@
 
 use anyhow::{Result, ensure};
 
-use super::args::RunArgs;
+use super::args::{RunArgs, help};
 use super::exit::Halt;
-use super::{Exit, sitting};
+use super::{Exit, calls};
 use crate::cases::{Case, Set};
 use crate::exam::record::{self, Asked};
 use crate::exam::{OpenRun, Reached, admission};
+use crate::text;
 use crate::ui::{self, terminal};
 
 /// Append a marked run's block to RESULTS.md, commit it and push
@@ -35,17 +36,14 @@ pub struct PublishArgs {
     #[arg(long)]
     pub no_push: bool,
 
-    /// Accept a remote that anyone can read: for a server that is open only inside a private network
-    #[arg(long)]
+    #[arg(long, help = help::ALLOW_PUBLIC)]
     pub allow_public: bool,
 }
 
 impl PublishArgs {
     /// The cases that the human agrees to remove for `arrivals`: by the flag, or now by name.
     pub fn confirmed(&self, set: &Set, arrivals: &[&Case], can_ask: bool) -> Result<Vec<String>> {
-        let name = |given: &String| {
-            given.rsplit('/').next().unwrap_or_default().trim_end_matches(".md").to_owned()
-        };
+        let name = |given: &String| text::base_name(given).trim_end_matches(".md").to_owned();
         let mut confirmed: Vec<String> = self.displace.iter().map(name).collect();
         for case in admission::leaving(set, arrivals, &confirmed)? {
             let question = format!(
@@ -62,7 +60,7 @@ impl PublishArgs {
 
 impl Record {
     pub fn run(self) -> Result<Exit> {
-        let mut run = sitting::open(&self.run.to_change()?)?;
+        let mut run = self.run.open()?;
         if run.recording.is_none() {
             begin(
                 &mut run,
@@ -115,9 +113,9 @@ pub fn begin(
 
 /// Takes a recording as far as was asked, and prints its block.
 pub fn publish(run: &mut OpenRun, json: bool) -> Result<Exit> {
-    let reached = record::publish(run).map_err(|error| sitting::halt(run, &error))?;
+    let reached = record::publish(run).map_err(|error| calls::halt(&**run, &error))?;
     match (json, &run.recording) {
-        (false, Some(recording)) => terminal::out(&crate::text::inert(&recording.block))?,
+        (false, Some(recording)) => terminal::out(&text::inert(&recording.block))?,
         _ => terminal::out_json(&ui::json::run(run))?,
     }
     if let Reached::Stalled(_) = reached {

@@ -1,20 +1,18 @@
 //! Taking a run on from wherever it is: calls, marks, the table, and the record.
 
 use std::path::Path;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::exit::{Exit, Halt};
+use super::Exit;
+use super::calls::{self, halt};
 use super::record::{self, PublishArgs};
+use super::worker::{self, Errand};
 use crate::exam::record::Asked;
 use crate::exam::{self, OpenRun, Run, State};
-use crate::runner::{Caller, Candidate, Ending, Interrupt};
-use crate::ui::{self, Progress, terminal};
-
-/// How long another command may hold a run before we take it to be in use by a person.
-const TURN: Duration = Duration::from_secs(3);
+use crate::runner::{Caller, Candidate};
+use crate::ui::{self, terminal};
 
 pub struct Sitting<'a> {
     pub state: &'a Path,
@@ -31,13 +29,11 @@ impl Sitting<'_> {
 
     /// `caller` is for a run that has just prepared one for its bill.
     pub fn go_on(&self, run: &mut OpenRun, caller: Option<Caller>) -> Result<Exit> {
-        if run.state() == State::Calling
-            && let Err(error) = self.call(run, caller)
-        {
-            return Err(self.stop(run, &error));
-        }
+        self.call(run, caller).map_err(|error| self.stop(run, &error))?;
         match &run.recording {
-            None if self.can_ask() => self.mark_and_record(run).map_err(|error| halt(run, &error)),
+            None if self.can_ask() => {
+                self.mark_and_record(run).map_err(|error| halt(&**run, &error))
+            }
             None => report(run, self.json).map(|()| Exit::Done),
             Some(recording) => {
                 let asked = Asked { push: true, ..recording.asked };
@@ -52,15 +48,28 @@ impl Sitting<'_> {
         }
     }
 
+    /// Makes the calls that are open, if any is.
     pub fn call(&self, run: &mut OpenRun, caller: Option<Caller>) -> Result<()> {
+        if run.state() != State::Calling {
+            return Ok(());
+        }
         let caller = caller.map_or_else(|| prepare(&run.plan.candidate, self.state), Ok)?;
         let timeout =
             Duration::from_secs(self.timeout.unwrap_or(run.plan.settings.timeout_seconds));
-        let mut progress = Progress::new(run.finished_calls(), run.plan.calls.len());
-        let calls = async |interrupt: &Interrupt| {
+        let mut progress = calls::progress(&**run);
+        calls::make(async |interrupt| {
             exam::call(run, &caller, timeout, interrupt, |notice| progress.show(notice)).await
-        };
-        ensure_finished(Interrupt::during(calls)??)
+        })
+    }
+
+    /// Hands `run` to a worker, and returns once that has it.
+    pub fn detach(&self, run: OpenRun) -> Result<Exit> {
+        let folder = run.folder.clone();
+        drop(run);
+        let started = worker::start(&folder, &Errand::Exam { timeout: self.timeout });
+        let run = Run::read(&folder)?;
+        started.map_err(|error| self.stop(&run, &error))?;
+        report(&run, self.json).map(|()| Exit::Done)
     }
 
     /// The error for calls that ended early. A program still gets its JSON.
@@ -121,52 +130,7 @@ fn ask_to_record() -> Result<Decision> {
 }
 
 pub fn prepare(candidate: &Candidate, state: &Path) -> Result<Caller> {
-    make_ready(Caller::prepare(candidate, state))
-}
-
-/// Waits for what comes before any call. The CLIs that it starts end with us, should we be interrupted.
-pub fn make_ready<T>(preparation: impl Future<Output = Result<T>>) -> Result<T> {
-    Interrupt::during(async |interrupt| {
-        tokio::select! {
-            ready = preparation => ready,
-            () = interrupt.raised() => bail!(Halt(Exit::Interrupted, "no call was made".into())),
-        }
-    })?
-}
-
-/// Calls that did not finish are an error.
-pub fn ensure_finished(ending: Ending) -> Result<()> {
-    match ending {
-        Ending::Finished => Ok(()),
-        Ending::Stopped(why) => bail!(why),
-        Ending::Interrupted => {
-            bail!(Halt(Exit::Interrupted, "the calls under way were ended".into()))
-        }
-    }
-}
-
-/// Opens a run to change it, after waiting our turn behind another short command.
-pub fn open(folder: &Path) -> Result<OpenRun> {
-    let since = Instant::now();
-    loop {
-        if let Some(run) = OpenRun::take(folder)? {
-            return Ok(run);
-        }
-        if since.elapsed() > TURN {
-            let run = Run::read(folder)?;
-            match run.state() {
-                State::Calling => bail!(
-                    "run {0} is still making calls; wait for them with `evals resume --run {0}`",
-                    run.id
-                ),
-                _ => bail!(
-                    "run {} is open in another evals; finish or quit it there, then try again",
-                    run.id
-                ),
-            }
-        }
-        sleep(Duration::from_millis(5));
-    }
+    calls::make_ready(Caller::prepare(candidate, state))
 }
 
 /// Prints a run, and what comes next.
@@ -178,19 +142,4 @@ pub fn report(run: &Run, json: bool) -> Result<()> {
     }
     terminal::say(&format!("\n{}", ui::run::next_steps(run)));
     Ok(())
-}
-
-/// Once a run exists, an error is no refusal: the run is kept, and can go on.
-pub fn halt(run: &Run, error: &anyhow::Error) -> anyhow::Error {
-    let exit = match (Exit::of(error), error.downcast_ref::<Halt>()) {
-        (Exit::Stopped, Some(Halt(_, told))) => return Halt(Exit::Stopped, told.clone()).into(),
-        (Exit::Interrupted, _) => Exit::Interrupted,
-        _ => Exit::Stopped,
-    };
-    let kept = format!(
-        "{} of {} calls, and every mark, are kept",
-        run.finished_calls(),
-        run.plan.calls.len()
-    );
-    Halt(exit, format!("{error:#}\n{kept}. Go on with:\n  evals resume --run {}", run.id)).into()
 }

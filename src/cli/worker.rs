@@ -1,81 +1,79 @@
 //! `--detach`: the calls go on in a process of their own, which no closed terminal or killed shell reaches.
 
-use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 
-use super::exit::{Exit, Halt};
 use super::sitting::{self, Sitting};
-use crate::exam::{OpenRun, Run, State};
-use crate::journal;
+use super::{Exit, calls, skill};
+use crate::skills::cast::Cast;
 use crate::ui::terminal;
+use crate::{exam, journal, skills, text};
 
 /// What the worker prints once it holds the run and can make calls. Anything else says why it cannot.
 const READY: &str = "ready";
+
+/// What the command line adds to a run's plan. The worker reads it on standard input.
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    Exam { timeout: Option<u64> },
+    Skill { cast: Box<Cast>, settings: skills::Settings },
+}
 
 /// Make a run's calls in the background
 #[derive(clap::Args)]
 pub struct Worker {
     folder: PathBuf,
-
-    #[arg(long)]
-    timeout: Option<u64>,
 }
 
 impl Worker {
     pub fn run(self) -> Result<Exit> {
+        let prepared = self.prepare();
+        let failure = prepared.as_ref().err().map(|error| text::one_line(&format!("{error:#}")));
+        terminal::out(failure.as_deref().unwrap_or(READY))?;
+        prepared?().map(|()| Exit::Done)
+    }
+
+    /// Takes the run and makes its CLIs ready. What it returns makes the calls.
+    fn prepare(&self) -> Result<Box<dyn FnOnce() -> Result<()>>> {
+        rustix::process::setsid()?;
         let state = journal::state_folder()?;
-        let start = || -> Result<_> {
-            rustix::process::setsid()?;
-            let run = sitting::open(&self.folder)?;
-            let caller = sitting::prepare(&run.plan.candidate, &state)?;
-            Ok((run, caller))
-        };
-        let started = start();
-        terminal::out(
-            &started.as_ref().map_or_else(
-                |error| crate::text::one_line(&format!("{error:#}")),
-                |_| READY.into(),
-            ),
-        )?;
-        let (mut run, caller) = started?;
-        if run.state() == State::Calling {
-            Sitting { state: &state, json: false, timeout: self.timeout, cap: None }
-                .call(&mut run, Some(caller))?;
-        }
-        Ok(Exit::Done)
+        Ok(match serde_json::from_reader(io::stdin().lock())? {
+            Errand::Exam { timeout } => {
+                let mut run = calls::open::<exam::Run>(&self.folder)?;
+                let caller = sitting::prepare(&run.plan.candidate, &state)?;
+                Box::new(move || {
+                    let sitting = Sitting { state: &state, json: false, timeout, cap: None };
+                    sitting.call(&mut run, Some(caller))
+                })
+            }
+            Errand::Skill { cast, settings } => {
+                let mut run = calls::open::<skills::Run>(&self.folder)?;
+                let crew = calls::make_ready(cast.prepare(&state))?;
+                run.settle(settings);
+                let sitting = skill::Sitting { state, json: false, detach: false };
+                Box::new(move || sitting.call(&mut run, &cast, Some(crew)))
+            }
+        })
     }
 }
 
-/// Hands `run` to a worker, and returns once that has it.
-pub fn detach(run: OpenRun, sitting: &Sitting) -> Result<Exit> {
-    let folder = run.folder.clone();
-    drop(run);
-    let start = || -> Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
-        command
-            .arg("worker")
-            .arg(&folder)
-            .args(sitting.timeout.map(|seconds| format!("--timeout={seconds}")));
-        // It keeps none of our streams, or a shell that reads them would wait for the calls after all.
-        let mut worker =
-            command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let mut said = String::new();
-        BufReader::new(worker.stdout.take().context("no pipe")?).read_line(&mut said)?;
-        match said.trim() {
-            READY => Ok(()),
-            "" => bail!(Halt(
-                Exit::Stopped,
-                "the background process ended at once; try without --detach".into()
-            )),
-            why => bail!("{why}"),
-        }
-    };
-    let started = start();
-    let run = Run::read(&folder)?;
-    started.map_err(|error| sitting.stop(&run, &error))?;
-    sitting::report(&run, sitting.json)?;
-    Ok(Exit::Done)
+/// Starts a worker on the run in `folder`, and returns once that holds it.
+pub fn start(folder: &Path, errand: &Errand) -> Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("worker").arg(folder);
+    // It keeps none of our streams, or a shell that reads them would wait for the calls after all.
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut worker = command.spawn()?;
+    serde_json::to_writer(worker.stdin.take().context("no pipe")?, errand)?;
+    let mut said = String::new();
+    BufReader::new(worker.stdout.take().context("no pipe")?).read_line(&mut said)?;
+    match said.trim() {
+        READY => Ok(()),
+        "" => bail!("the background process ended at once; try without --detach"),
+        why => bail!("{why}"),
+    }
 }

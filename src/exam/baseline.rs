@@ -1,10 +1,9 @@
 //! The demo's reviewer: a few general lint rules. It sees only the prompt, as a model would, and
 //! cannot read the specification, so its score is a floor.
 
-use regex_lite::Regex;
-
 use crate::cases::Severity::{self, P1, P2, P3};
 use crate::cases::diff::{self, Role};
+use crate::text;
 
 /// A severity, the file endings it is for (none means all), a pattern, and what a match means.
 const RULES: [(Severity, &str, &str, &str); 14] = [
@@ -55,13 +54,13 @@ const RULES: [(Severity, &str, &str, &str); 14] = [
 ];
 
 /// The reply to a reviewer's prompt.
-pub fn review(prompt: &str) -> Result<String, regex_lite::Error> {
+pub fn review(prompt: &str) -> String {
     let diff = prompt.rsplit_once("\n<diff>\n").map_or(prompt, |(_, diff)| diff);
     let added: Vec<_> =
         diff::lines(diff).into_iter().filter(|line| line.role == Role::Added).collect();
     let mut findings = String::new();
     for (severity, endings, pattern, meaning) in RULES {
-        let pattern = Regex::new(pattern)?;
+        let pattern = text::pattern(pattern);
         let applies = |path: &str| endings.split(' ').any(|ending| path.ends_with(ending));
         for line in added.iter().filter(|line| applies(line.path) && pattern.is_match(line.code()))
         {
@@ -74,11 +73,11 @@ pub fn review(prompt: &str) -> Result<String, regex_lite::Error> {
         }
     }
     let findings = if findings.is_empty() { "- none\n" } else { &findings };
-    Ok(format!(
+    format!(
         "I matched {} lint rules against {} added lines.\n\n## Final findings\n{findings}",
         RULES.len(),
         added.len()
-    ))
+    )
 }
 
 #[cfg(test)]
@@ -88,7 +87,7 @@ mod tests {
     #[test]
     fn only_added_lines_of_the_right_language_are_linted() {
         let prompt = "eval(context)\n<diff>\n+++ b/a.go\n@@ -1 +4 @@\n-eval(x)\n+n, _ := f.Read(b)\ndiff --git a/b.py b/b.py\n@@ -1 +1 @@\n+n, _ = f(b)\n";
-        let reply = review(prompt).unwrap();
+        let reply = review(prompt);
         let findings: Vec<&str> = reply.lines().filter(|line| line.starts_with("- ")).collect();
         assert_eq!(
             findings,
@@ -96,6 +95,6 @@ mod tests {
                 "- P1 · a.go:4 · a returned error is discarded, so a failure goes unnoticed: `n, _ := f.Read(b)`"
             ]
         );
-        assert!(review("<diff>\n+fine\n").unwrap().ends_with("## Final findings\n- none\n"));
+        assert!(review("<diff>\n+fine\n").ends_with("## Final findings\n- none\n"));
     }
 }

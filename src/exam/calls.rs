@@ -43,13 +43,9 @@ pub async fn call(
         };
         ending = runner::schedule(jobs, width, interrupt, call, keep, notify).await;
     }
-    match &ending {
+    if let Ending::Stopped(why) = &ending {
         // The reason is also returned, so a journal that cannot take it loses nothing.
-        Ending::Stopped(why) => drop(run.append(Event::Stopped(why.clone()))),
-        Ending::Finished => {
-            return Ok(run.stopped.clone().map_or(Ending::Finished, Ending::Stopped));
-        }
-        Ending::Interrupted => {}
+        drop(run.append(Event::Stopped(why.clone())));
     }
-    Ok(ending)
+    Ok(ending.unless_stopped(run.stopped.clone()))
 }

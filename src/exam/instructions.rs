@@ -1,6 +1,7 @@
 //! The review instructions: where they come from, and the two versions of an A/B.
 
 use std::path::{Path, PathBuf};
+use std::{env, fmt};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -11,36 +12,9 @@ use crate::results::Cited;
 use crate::score::Arm;
 use crate::text;
 
+const BUILTIN: &str = "builtin";
 const FILE: &str = "phase-4-review.md";
 const INSTALLED: &str = ".agents/skills/workflow/references";
-
-#[derive(Clone, Debug)]
-pub enum Source {
-    Builtin,
-    File(PathBuf),
-}
-
-impl Source {
-    /// What `--instructions` names, else `EVALS_INSTRUCTIONS`, else the installed skill's file.
-    pub fn choose(given: Option<&Path>) -> Result<Self> {
-        let from_environment =
-            std::env::var_os("EVALS_INSTRUCTIONS").filter(|path| !path.is_empty());
-        match given.map(Path::to_owned).or(from_environment.map(PathBuf::from)) {
-            Some(path) if path == Path::new("builtin") => Ok(Self::Builtin),
-            Some(path) => Ok(Self::File(path)),
-            None => {
-                let path = std::env::home_dir().unwrap_or_default().join(INSTALLED).join(FILE);
-                ensure!(
-                    path.exists(),
-                    "there are no review instructions at {}\n\
-                     Name yours with --instructions FILE, or take the built-in ones with --instructions builtin.",
-                    path.display()
-                );
-                Ok(Self::File(path))
-            }
-        }
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instructions {
@@ -52,17 +26,18 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    pub fn load(source: &Source) -> Result<Self> {
-        match source {
-            Source::Builtin => Self::new("builtin".into(), samples::INSTRUCTIONS, None),
-            Source::File(path) => {
-                let unreadable = || {
-                    format!("cannot read the instructions {} (see --instructions)", path.display())
-                };
-                let text = text::read(path, text::FILE_LIMIT).with_context(unreadable)?;
-                Self::new(std::path::absolute(path)?.display().to_string(), &text, None)
-            }
+    /// What `--instructions` names, else `EVALS_INSTRUCTIONS`, else the installed skill's file.
+    pub fn choose(given: Option<&Path>) -> Result<Self> {
+        let from_environment = env::var_os("EVALS_INSTRUCTIONS").filter(|path| !path.is_empty());
+        let named = given.map(Path::to_owned).or(from_environment.map(PathBuf::from));
+        let path = named.map_or_else(installed, Ok)?;
+        if path == Path::new(BUILTIN) {
+            return Self::new(BUILTIN.into(), samples::INSTRUCTIONS, None);
         }
+        let text = text::read(&path, text::FILE_LIMIT).with_context(|| {
+            format!("cannot read the instructions {} (see --instructions)", path.display())
+        })?;
+        Self::new(std::path::absolute(path)?.display().to_string(), &text, None)
     }
 
     fn new(origin: String, text: &str, version: Option<String>) -> Result<Self> {
@@ -81,9 +56,26 @@ impl Instructions {
 
     /// As results name them: by file name, since the path is this machine's.
     pub fn cited(&self) -> Cited {
-        let name = self.origin.rsplit('/').next().unwrap_or_default();
+        let name = text::base_name(&self.origin);
         Cited { name: text::one_line(name), hash: self.hash(), commit: self.version.clone() }
     }
+}
+
+impl fmt::Display for Instructions {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} @ {}", self.origin, self.hash())
+    }
+}
+
+fn installed() -> Result<PathBuf> {
+    let path = env::home_dir().unwrap_or_default().join(INSTALLED).join(FILE);
+    ensure!(
+        path.exists(),
+        "there are no review instructions at {}\n\
+         Name yours with --instructions FILE, or take the built-in ones with --instructions builtin.",
+        path.display()
+    );
+    Ok(path)
 }
 
 /// The instructions of a run.
@@ -96,20 +88,20 @@ pub struct Arms {
 
 impl Arms {
     pub fn plain(given: Option<&Path>) -> Result<Self> {
-        Ok(Self { head: Instructions::load(&Source::choose(given)?)?, parent: None })
+        Ok(Self { head: Instructions::choose(given)?, parent: None })
     }
 
     /// The arms of an A/B, and what git tells of the change between them.
     pub fn of_change(given: Option<&Path>, against: &Against) -> Result<(Self, git::Change)> {
         // The installed skill is a copy with no history, so it is no default here.
         let path = match given {
-            Some(path) if path == Path::new("builtin") => {
+            Some(path) if path == Path::new(BUILTIN) => {
                 bail!(
                     "the built-in instructions have no history to compare; name a tracked file with --instructions"
                 )
             }
             Some(path) => std::path::absolute(path)?,
-            None => git::find_tracked(&std::env::current_dir()?, FILE)?,
+            None => git::find_tracked(&env::current_dir()?, FILE)?,
         };
         let change = git::change(&path, against)?;
         let [head, parent] =

@@ -51,16 +51,15 @@ impl<'a> Script<'a> {
         // Read only so far, the line is the end of the finding that it belongs to.
         let so_far: Vec<&str> = self.reply.text.lines().take(number).collect();
         let last = Review::read(&so_far.join("\n")).findings.pop()?;
-        let spaced = |text: &str| text::words(text).collect::<Vec<_>>().join(" ");
-        let is_within =
-            spaced(&format!("{} {}", last.text, last.detail)).contains(&spaced(so_far.last()?));
+        let whole = text::spaced_words(&format!("{} {}", last.text, last.detail));
+        let is_within = whole.contains(&text::spaced_words(so_far.last()?));
         (last.line == number || is_within).then_some(last.severity)
     }
 
     /// The words that `mark` points at.
     pub fn quote(self, mark: Mark) -> Option<String> {
         match (self.finding(mark), mark) {
-            (Some(finding), _) => Some(format!("{} · {}", finding.severity, finding.text)),
+            (Some(finding), _) => Some(finding.to_string()),
             (None, Mark::Line(number)) => {
                 let line = self.reply.text.lines().nth(number.checked_sub(1)?)?;
                 Some(text::one_line(line)).filter(|line| !line.is_empty())

@@ -20,7 +20,7 @@ mod summary;
 pub use calls::call;
 pub use changes::OpenRun;
 pub use event::{Event, Reached};
-pub use instructions::{Arms, Instructions, Source};
+pub use instructions::{Arms, Instructions};
 pub use item::{AlarmItem, Answer, DefectItem, Item, Numbered, Script, Targets};
 pub use plan::{Call, Plan, Settings};
 pub use run::{Run, State};

@@ -3,18 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use chrono::{DateTime, FixedOffset, Local};
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::Arms;
 use super::deposit::{self, Known};
 use crate::cases::{Case, Set, Side};
 use crate::results::Identity;
-use crate::runner::{self, CALL_LIMIT, Candidate};
+use crate::runner::{self, Candidate};
 use crate::score::Arm;
 use crate::text;
 
@@ -82,14 +79,11 @@ impl Plan {
             }
         }
         let total = once.len().saturating_mul(settings.trials);
-        ensure!(
-            total <= CALL_LIMIT,
-            "this run would make {total} calls, and the limit is 2,000; lower --trials or --cap"
-        );
+        runner::ensure_within_limit(total, "--trials or --cap")?;
         let trials = (1..=settings.trials)
             .flat_map(|trial| once.iter().map(move |call| Call { trial, ..call.clone() }));
         let mut calls: Vec<Call> = trials.collect();
-        calls.shuffle(&mut ChaCha8Rng::seed_from_u64(settings.seed));
+        runner::shuffle(&mut calls, settings.seed);
         Ok(Self {
             created: Local::now().fixed_offset(),
             set: set.root.clone(),

@@ -36,7 +36,7 @@ impl Incumbent {
         text.lines().find_map(|row| {
             let row = row.replace(['*', '`'], "");
             let mut cells = row.trim().trim_start_matches('|').split('|');
-            let seat = text::words(cells.next()?).collect::<Vec<_>>().join(" ");
+            let seat = text::spaced_words(cells.next()?);
             seat.starts_with(SEAT).then(|| Self::from_cell(cells.next()?))?
         })
     }

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::event::{Event, Reached, Recording};
 use super::{Call, Plan, Summary};
 use crate::cases::Set;
+use crate::disk;
 use crate::journal::{self, Replay};
-use crate::runner::{Attempt, Job, Provenance, Spend, Standing, excuse};
+use crate::runner::{Attempt, Job, Provenance, Spend, Standing, excuse, seal_in_words};
 use crate::score::{ItemId, Mark, Review};
 use crate::text;
 
@@ -74,7 +75,7 @@ impl Replay for Run {
 
     fn planned(folder: &Path, plan: Plan) -> Self {
         Self {
-            id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            id: disk::name(folder).into_owned(),
             folder: folder.to_owned(),
             calls: plan.calls.iter().map(|call| (call.clone(), Standing::default())).collect(),
             plan,
@@ -210,11 +211,7 @@ impl Run {
         let Some(first) = self.provenance.first() else { return "no reply yet".into() };
         let versions: Vec<&str> =
             self.provenance.iter().filter_map(|served| served.version.as_deref()).collect();
-        let seal = if self.provenance.iter().all(|served| served.sealed) {
-            "sealed"
-        } else {
-            "seal not verified"
-        };
+        let seal = seal_in_words(self.provenance.iter().all(|served| served.sealed));
         format!("{}, {seal}", format!("{} {}", first.cli, versions.join(" and ")).trim_end())
     }
 }

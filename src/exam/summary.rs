@@ -9,6 +9,7 @@ use chrono::{DateTime, FixedOffset};
 use serde::{Deserialize, Serialize};
 
 use super::{OpenRun, Plan, Run, State};
+use crate::disk;
 use crate::journal::{self, Shelf};
 use crate::results::Identity;
 use crate::runner::Spend;
@@ -59,7 +60,7 @@ impl Summary {
     /// A cache that is missing, torn or stale only costs a replay, so failing to write one is no error.
     pub(super) fn cache(&self) {
         if let (Ok(json), Ok(mut file)) =
-            (serde_json::to_vec(self), journal::private_file(&self.folder.join(CACHE)))
+            (serde_json::to_vec(self), disk::private_file(&self.folder.join(CACHE)))
         {
             let _ = file.set_len(0).and_then(|()| file.write_all(&json));
         }

@@ -152,7 +152,7 @@ impl Git {
     }
 
     /// In a session of its own there is no terminal, so a prompt by ssh, gpg or a hook fails at once.
-    #[allow(unsafe_code)]
+    #[expect(unsafe_code, reason = "no safe interface starts a child in a new session")]
     fn detach(&mut self) {
         self.command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
         self.command.env_remove("GPG_TTY");

@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use git2::{Patch, Repository, RepositoryInitOptions};
+use git2::{Repository, RepositoryInitOptions};
 
 use super::command::Git;
+use super::plumbing;
+use crate::disk;
 
 const AUTHOR: (&str, &str) = ("Developer", "developer@example.invalid");
 /// Files go into the history byte for byte, so no attribute may make them look changed.
@@ -59,7 +61,7 @@ pub fn working_files(folder: &Path) -> Result<Vec<Listed>> {
 pub fn other_views(folder: &Path) -> Vec<PathBuf> {
     let Ok(repository) = Repository::discover(folder) else { return Vec::new() };
     let history = repository.commondir();
-    let linked = fs::read_dir(history.join("worktrees")).into_iter().flatten().flatten();
+    let linked = disk::entries(&history.join("worktrees"));
     let linked = linked.filter_map(|tree| fs::read_to_string(tree.path().join("gitdir")).ok());
     let marks = linked.map(|mark| PathBuf::from(mark.trim_end())).chain([history.to_owned()]);
     let trees =
@@ -134,10 +136,6 @@ pub fn ignorer(folder: &Path) -> impl Fn(&Path) -> bool + use<> {
 
 /// The hunks that lead from `old` to `new`. `None` when either is not text.
 pub fn hunks(old: &[u8], new: &[u8]) -> Option<String> {
-    if old.contains(&0) || new.contains(&0) {
-        return None;
-    }
-    let patch = Patch::from_buffers(old, None, new, None, None).ok()?.to_buf().ok()?;
-    let patch = String::from_utf8_lossy(&patch);
-    Some(patch.find("\n@@").map_or("", |header_end| &patch[header_end + 1..]).to_owned())
+    let is_text = !old.contains(&0) && !new.contains(&0);
+    is_text.then(|| plumbing::hunks(old, new).ok())?
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use git2::{Commit, DiffFindOptions, DiffOptions, FileMode, Patch, Tree};
 
 use super::content::Entry;
+use super::plumbing::short_id;
 use super::repo::Repo;
 use crate::text::{self, FILE_LIMIT};
 
@@ -164,7 +165,7 @@ impl<'r> Revision<'r> {
             let Some(earlier) = earlier else {
                 bail!(
                     "it did not exist at {}; name a later commit with --change=REV",
-                    short_id(&target)?
+                    short_id(&self.repo.raw, target.id())?
                 );
             };
             self = earlier?;
@@ -173,7 +174,7 @@ impl<'r> Revision<'r> {
     }
 
     fn before(&self) -> Result<Self> {
-        let id = short_id(&self.commit)?;
+        let id = short_id(&self.repo.raw, self.commit.id())?;
         let remedy = "so there is no earlier version; commit a change to it, or edit it and use --uncommitted";
         let parent = self.commit.parents().next();
         let parent = parent.with_context(|| format!("{id} is the root commit, {remedy}"))?;
@@ -193,7 +194,7 @@ impl<'r> Revision<'r> {
     /// The commit's short id and subject.
     fn label(&self) -> Result<(String, String)> {
         let subject = String::from_utf8_lossy(self.commit.summary_bytes().unwrap_or_default());
-        Ok((short_id(&self.commit)?, text::one_line(&subject)))
+        Ok((short_id(&self.repo.raw, self.commit.id())?, text::one_line(&subject)))
     }
 
     fn version(&self) -> Result<Version> {
@@ -201,10 +202,6 @@ impl<'r> Revision<'r> {
         let text = self.text().with_context(|| format!("at {id}"))?;
         Ok(Version { text, commit: Some(id), subject })
     }
-}
-
-fn short_id(commit: &Commit) -> Result<String> {
-    Ok(String::from_utf8_lossy(&commit.as_object().short_id()?).into_owned())
 }
 
 /// The regular file that `path` leads to inside `tree`.

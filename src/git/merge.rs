@@ -8,6 +8,7 @@ use git2::{Oid, Tree};
 use super::addition::carry;
 use super::content::Entry;
 use super::index::stage;
+use super::plumbing;
 use super::turn::Turn;
 
 impl Turn {
@@ -28,13 +29,10 @@ impl Turn {
                 stage(&mut merged, path, Some(entry))?;
             }
         }
-        let conflicts = merged.conflicts()?.flatten().filter_map(|both| both.our.or(both.their));
-        let names: Vec<_> =
-            conflicts.map(|e| String::from_utf8_lossy(&e.path).into_owned()).collect();
         ensure!(
             !merged.has_conflicts(),
             "this copy and {branch} have both changed {}; run `git pull --no-rebase` and resolve it",
-            names.join(", ")
+            plumbing::conflicts(&merged)?.join(", ")
         );
         let tree = repo.raw.find_tree(merged.write_tree_to(&repo.raw)?)?;
         // The remote's side comes first, so its first-parent history stays what others have seen.

@@ -20,6 +20,7 @@ mod index;
 mod init;
 mod link;
 mod merge;
+mod plumbing;
 mod privacy;
 mod publish;
 mod repo;

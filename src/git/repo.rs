@@ -9,6 +9,7 @@ use git2::{Config, ErrorCode, Oid, Repository, RepositoryOpenFlags, RepositorySt
 
 use super::command::{Git, gist};
 use super::concern::Concern;
+use super::plumbing;
 
 /// Marks the demo's repository, which takes no setting from outside itself.
 pub(super) const PRACTICE: &str = "evals.practice";
@@ -97,9 +98,7 @@ impl Repo {
     /// Whether `commit` is `tip` or in its history. Every history holds no commit.
     pub fn reaches(&self, tip: Option<Oid>, commit: Option<Oid>) -> bool {
         let Some(commit) = commit else { return true };
-        tip.is_some_and(|tip| {
-            tip == commit || self.raw.graph_descendant_of(tip, commit) == Ok(true)
-        })
+        tip.is_some_and(|tip| plumbing::reaches(&self.raw, tip, commit))
     }
 
     /// Everything that keeps us from committing.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::syncer::Syncer;
+use crate::disk::private_file;
 
 /// The version of a run's folder. A later one must still read this one.
 const FORMAT: u32 = 1;
@@ -84,11 +85,6 @@ pub(super) fn write_plan(folder: &Path, plan: &impl Serialize) -> Result<()> {
 /// The size of a run's journal. It changes whenever the run does.
 pub fn length(folder: &Path) -> Option<u64> {
     folder.join(EVENTS).metadata().ok().map(|metadata| metadata.len())
-}
-
-/// Opens a file for writing that only its owner can read.
-pub fn private_file(path: &Path) -> io::Result<File> {
-    File::options().create(true).write(true).truncate(false).mode(0o600).open(path)
 }
 
 /// The one writer of a run.

@@ -7,6 +7,6 @@ mod shelf;
 mod syncer;
 
 use log::Stored;
-pub use log::{Journal, length, private_file};
+pub use log::{Journal, length};
 pub use open::{Open, Replay, read};
 pub use shelf::{Shelf, state_folder};

@@ -1,7 +1,6 @@
 //! Where the runs on one set or project are kept, and how they are named.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -10,7 +9,7 @@ use etcetera::BaseStrategy;
 use serde::Serialize;
 
 use super::log;
-use crate::text;
+use crate::{disk, text};
 
 /// `$XDG_STATE_HOME/evals`. It need not exist yet.
 pub fn state_folder() -> Result<PathBuf> {
@@ -44,8 +43,8 @@ impl Shelf {
     /// Keeps other `evals` from adding a run until the file is dropped.
     pub fn lock(&self) -> Result<File> {
         let lock = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-            let file = log::private_file(&self.0.join(".lock"))?;
+            disk::private_folder(&self.0)?;
+            let file = disk::private_file(&self.0.join(".lock"))?;
             file.lock().map(|()| file)
         };
         lock().with_context(|| {
@@ -59,7 +58,7 @@ impl Shelf {
     /// The place for a file that is about all its runs.
     pub fn file(&self, name: &str) -> Result<PathBuf> {
         let folder = self.0.join(".files");
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        let made = disk::private_folder(&folder);
         made.with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder.join(name))
     }
@@ -71,7 +70,7 @@ impl Shelf {
             if draft.exists() {
                 fs::remove_dir_all(&draft)?;
             }
-            DirBuilder::new().mode(0o700).create(&draft)?;
+            disk::private_folder(&draft)?;
             log::write_plan(&draft, plan)?;
             let folder =
                 std::iter::repeat_with(|| self.0.join(new_id())).find(|folder| !folder.exists());
@@ -84,8 +83,7 @@ impl Shelf {
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
+    disk::entries(folder)
         .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .map(|entry| entry.path())
 }

@@ -1,6 +1,5 @@
 //! RESULTS.md as a whole: its blocks, ours and freehand, oldest first.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -8,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::{Recorded, has_year};
 use crate::cases::cap::Records;
 use crate::cases::{FOLDER, fence};
+use crate::disk;
 use crate::text;
 
 const FILE: &str = "RESULTS.md";
@@ -28,11 +28,7 @@ pub struct Entry {
 impl Ledger {
     /// Where the set at `root` keeps its results, from that root, in whatever letter case it has them.
     pub fn path(root: &Path) -> PathBuf {
-        let names = fs::read_dir(root.join(FOLDER))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|file| file.file_name());
+        let names = disk::entries(&root.join(FOLDER)).map(|file| file.file_name());
         let name = names.filter(|name| name.eq_ignore_ascii_case(FILE)).min();
         Path::new(FOLDER).join(name.unwrap_or(FILE.into()))
     }

@@ -39,6 +39,11 @@ pub struct Provenance {
     pub sealed: bool,
 }
 
+/// How bills and results tell whether the seal was proved.
+pub fn seal_in_words(is_sealed: bool) -> &'static str {
+    if is_sealed { "sealed" } else { "seal not verified" }
+}
+
 pub struct Caller {
     candidate: Candidate,
     route: Route,
@@ -91,7 +96,7 @@ impl Caller {
 
     /// Rows for the bill: a label and its text.
     pub fn bill(&self) -> Vec<(&'static str, String)> {
-        self.rows(if self.installation().is_some() { ", sealed" } else { ", seal not verified" })
+        self.rows(&format!(", {}", seal_in_words(self.installation().is_some())))
     }
 
     /// The first row names the program, and ends with `remark`.

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::environment::Environment;
 use super::{Cli, Workspace};
+use crate::disk;
 
 /// Other agents' skills and the user's credentials: a variable that moves each, and its default in
 /// the home folder. The CLIs name their own.
@@ -68,7 +69,7 @@ impl Confinement {
 
     /// The skill under test, then the repository's others in `roots`, where a CLI looks for them.
     pub fn skills(&self, roots: &[&str]) -> Vec<PathBuf> {
-        let others = roots.iter().flat_map(|root| entries(&self.folder.join(root)));
+        let others = roots.iter().flat_map(|root| disk::children(&self.folder.join(root)));
         let mut skills = Vec::from_iter(self.skill.clone());
         for other in others.filter_map(|other| other.canonicalize().ok()) {
             let is_new = skills.iter().all(|skill| skill.file_name() != other.file_name());
@@ -88,14 +89,6 @@ impl Confinement {
     }
 }
 
-/// What `folder` holds, in order.
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
-}
-
 /// Global skills, logins and past conversations.
 fn private(environment: &Environment) -> Vec<PathBuf> {
     let homes = Cli::ALL.into_iter().flat_map(|cli| cli.adapter().facts().homes);
@@ -104,7 +97,7 @@ fn private(environment: &Environment) -> Vec<PathBuf> {
     // A global skill is often a link to where it is kept.
     let with_skills = |place: PathBuf| {
         let skills = place.join("skills");
-        entries(&skills).into_iter().chain([skills, place])
+        disk::children(&skills).into_iter().chain([skills, place])
     };
     places.flat_map(with_skills).collect()
 }

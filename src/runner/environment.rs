@@ -111,7 +111,7 @@ impl Environment {
                 (r"://[^/\s]*@", "://***@"),
                 (r"(://[^\s?]*\?)[^\s)]+", "$1***"),
             ]
-            .map(|(shape, mask)| (Regex::new(shape).expect("a valid pattern"), mask))
+            .map(|(shape, mask)| (text::pattern(shape), mask))
         });
         let mut message = self.mask(message);
         for (shape, mask) in SHAPES.iter() {

@@ -19,6 +19,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rustix::process::{self as os, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use tokio::process::{Child, Command};
 
+use crate::disk;
+
 /// The variables that we set for a call, by one of which its daemons are known.
 const MARKS: [&str; 2] = ["EVALS_MODEL", "TMPDIR"];
 
@@ -122,7 +124,7 @@ fn have_children() -> bool {
 
 fn children() -> impl Iterator<Item = Pid> {
     let us = std::process::id().to_string();
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
+    disk::entries("/proc".as_ref()).filter_map(move |entry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let stat = fs::read(entry.path().join("stat")).ok()?;
         // "pid (any name) state parent …"

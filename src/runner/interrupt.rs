@@ -1,7 +1,8 @@
 //! Ctrl-C, SIGTERM and a closed terminal.
 //!
-//! While calls run, a signal asks them to end, so that no child is left behind. At any other time
-//! the journal already holds everything, and the program exits at once.
+//! While calls run, a signal asks them to end, so that no child is left behind. While a person is
+//! asked, it ends the question, so that the terminal is put back. At any other time the journal
+//! already holds everything, and the program exits at once.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use libc::{SIGHUP, SIGINT, SIGTERM, c_int};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 
 static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(AtomicBool::new(true)));
 
@@ -41,6 +42,30 @@ impl Interrupt {
         });
         IS_IDLE.store(true, Ordering::SeqCst);
         done
+    }
+
+    /// What `work` comes to. `None` when a signal comes first, which drops it.
+    pub fn unless_raised<T>(work: impl Future<Output = T>) -> io::Result<Option<T>> {
+        Self::during(async |interrupt| {
+            tokio::select! {
+                biased;
+                () = interrupt.raised() => None,
+                done = work => Some(done),
+            }
+        })
+    }
+
+    /// [`Self::unless_raised`], for a read that blocks. A signal leaves it blocked, on its own thread.
+    pub fn unless_raised_in<T: Send + 'static>(
+        read: impl FnOnce() -> T + Send + 'static,
+    ) -> io::Result<Option<T>> {
+        let done = Self::unless_raised(async {
+            let (tell, told) = oneshot::channel();
+            // Not `spawn_blocking`: a runtime waits for those threads as it ends.
+            std::thread::spawn(move || drop(tell.send(read())));
+            told.await.ok()
+        });
+        Ok(done?.flatten())
     }
 
     /// Needs a tokio runtime.

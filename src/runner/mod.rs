@@ -28,14 +28,16 @@ mod work;
 pub use account::Account;
 pub use agent::Agent;
 pub use attempt::{Attempt, Outcome, Usage};
-pub use caller::{Caller, Provenance, Request};
+pub use caller::{Caller, Provenance, Request, seal_in_words};
 pub use candidate::{Candidate, Cli, Server};
 pub use installation::Installation;
 pub use interrupt::Interrupt;
 pub use prompt::{SYSTEM, prompt};
-pub use schedule::{ATTEMPTS, CALL_LIMIT, Ending, Job, Notice, TIMEOUT_SECONDS, schedule};
+pub use schedule::{
+    ATTEMPTS, Ending, Job, Notice, TIMEOUT_SECONDS, ensure_within_limit, schedule, shuffle,
+};
 pub use scratch::{Scratch, Yard};
 pub use shell::{Ran, run_shell};
-pub use spend::{Spend, Total, rounded, seconds};
+pub use spend::{Spend, Total};
 pub use standing::{Standing, excuse};
 pub use work::{Step, Work, Workspace};

@@ -9,6 +9,8 @@ use std::{fs, io};
 
 use regex_lite::Regex;
 
+use crate::text;
+
 /// A file of the skill, the line in it that reserves the skill, and what takes that line's place.
 static RESERVATIONS: LazyLock<[(&str, Regex, &str); 3]> = LazyLock::new(|| {
     [
@@ -17,7 +19,7 @@ static RESERVATIONS: LazyLock<[(&str, Regex, &str); 3]> = LazyLock::new(|| {
         ("SKILL.md", r"(?m)^(user-invocable:)[^\r\n]*", "$1 true"),
         ("agents/openai.yaml", r#"(allow_implicit_invocation:) *"?\w+"?"#, "$1 true"),
     ]
-    .map(|(file, line, lifted)| (file, Regex::new(line).expect("a valid pattern"), lifted))
+    .map(|(file, line, lifted)| (file, text::pattern(line), lifted))
 });
 
 /// Dropping it restores the files, so that the change does not count as the agent's.

@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::throttle::{PATIENCE, Throttle};
@@ -16,9 +19,23 @@ use super::{Attempt, Interrupt, Outcome};
 /// The mechanical failures after which a job is given up.
 pub const ATTEMPTS: usize = 2;
 /// The most calls that one run may make.
-pub const CALL_LIMIT: usize = 2_000;
+const CALL_LIMIT: usize = 2_000;
 /// How long a call may take, unless the user says otherwise.
 pub const TIMEOUT_SECONDS: u64 = 1800;
+
+/// Refuses a run of more `calls` than the limit, and names the `flags` that make fewer.
+pub fn ensure_within_limit(calls: usize, flags: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        calls <= CALL_LIMIT,
+        "this run would make {calls} calls, and the limit is 2,000; lower {flags}"
+    );
+    Ok(())
+}
+
+/// Puts `jobs` into the order that `seed` stands for.
+pub fn shuffle<T>(jobs: &mut [T], seed: u64) {
+    jobs.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+}
 
 pub struct Job<K> {
     pub key: K,
@@ -66,6 +83,11 @@ impl Ending {
             _ => None,
         };
         attempts.iter().find_map(stop).unwrap_or(Self::Finished)
+    }
+
+    /// Jobs that all ran may still have stopped their run, for the reason `why`.
+    pub fn unless_stopped(self, why: Option<String>) -> Self {
+        why.filter(|_| self == Self::Finished).map_or(self, Self::Stopped)
     }
 }
 

@@ -3,14 +3,16 @@
 //! They are in the temporary folder, since a model can see the path and ours says "evals". The state
 //! folder holds a link to each, which is how a later run finds what a killed one left.
 
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tempfile::{NamedTempFile, TempDir};
+
+use crate::disk;
 
 /// Holds the folders of one caller, and a lock that says that their owner is alive.
 pub struct Yard {
@@ -22,7 +24,7 @@ pub struct Yard {
 impl Yard {
     pub fn open(state: &Path) -> Result<Self> {
         let links = state.join("scratch");
-        DirBuilder::new().recursive(true).mode(0o700).create(&links).with_context(|| {
+        disk::private_folder(&links).with_context(|| {
             format!("cannot create {}; set XDG_STATE_HOME to a writable folder", links.display())
         })?;
         for link in fs::read_dir(&links)?.flatten() {
@@ -30,8 +32,7 @@ impl Yard {
             let _ = sweep(&link.path());
         }
         let temp = std::env::temp_dir();
-        let root = temp.canonicalize().and_then(|temp| private_folder(&temp, "work-"));
-        let root = root.with_context(|| {
+        let root = disk::temporary_folder(&temp, "work-").with_context(|| {
             format!("cannot write in {}; set TMPDIR to a writable folder", temp.display())
         })?;
         let lock = File::create(root.path().join("lock"))?;
@@ -46,7 +47,7 @@ impl Yard {
     }
 
     pub fn scratch(&self) -> io::Result<Scratch> {
-        Ok(Scratch(private_folder(self.root.path(), "")?.keep()))
+        Ok(Scratch(disk::temporary_folder(self.root.path(), "")?.keep()))
     }
 }
 
@@ -59,11 +60,6 @@ impl Drop for Yard {
         }
         let _ = self.lock.unlock();
     }
-}
-
-fn private_folder(parent: &Path, prefix: &str) -> io::Result<TempDir> {
-    let private = Permissions::from_mode(0o700);
-    tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent)
 }
 
 /// Removes the yard that `link` names, unless its owner is alive.
@@ -147,7 +143,7 @@ impl Scratch {
 
     pub fn folder(&self, name: &str) -> io::Result<PathBuf> {
         let path = self.0.join(name);
-        DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
+        disk::private_folder(&path)?;
         Ok(path)
     }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Outcome};
+use crate::text::{rounded, seconds};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spend {
@@ -98,25 +99,6 @@ impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} · {} · latency {}", self.price(), self.tokens(), self.latency())
     }
-}
-
-/// A count of tokens as people read it: 950, 9.5k, 212k, 1.2M.
-pub fn rounded(tokens: f64) -> String {
-    match tokens {
-        ..1e3 => format!("{tokens:.0}"),
-        ..1e4 => format!("{:.1}k", tokens / 1e3),
-        ..1e6 => format!("{:.0}k", tokens / 1e3),
-        _ => format!("{:.1}M", tokens / 1e6),
-    }
-}
-
-pub fn seconds(ms: u64) -> String {
-    let decimals = match ms {
-        ..1_000 => 2,
-        1_000..10_000 => 1,
-        _ => 0,
-    };
-    format!("{:.decimals$} s", ms as f64 / 1e3)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::CaseTally;
-use crate::stats;
+use crate::stats::{self, Conclusion};
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
@@ -21,7 +21,7 @@ pub struct Shift {
     pub lost: Vec<String>,
     /// By the exact sign-flip test.
     pub p: f64,
-    pub conclusion: String,
+    pub conclusion: Conclusion,
     /// How this measure says gained and lost: a case that "gained" a false alarm would read backwards.
     #[serde(skip)]
     pub words: [&'static str; 2],
@@ -58,7 +58,7 @@ impl Shift {
             cases.map(|(name, _)| name.to_string()).collect()
         };
         let p = stats::sign_flip(&gains);
-        let conclusion = stats::conclusion(p, gains.iter().sum::<i64>() > 0);
+        let conclusion = Conclusion { p, leans_better: gains.iter().sum::<i64>() > 0 };
         Self { gained: with_sign(1), lost: with_sign(-1), p, conclusion, words }
     }
 }
@@ -109,7 +109,7 @@ mod tests {
         old.push(tally("failed", &[Named], [3, 1, 0]));
         new.push(tally("failed", &[Named], [0, 0, 1]));
         let comparison = Comparison::new(old.iter().zip(&new));
-        assert_eq!(comparison.recall.conclusion, "better (p = 0.031)");
+        assert_eq!(comparison.recall.conclusion.to_string(), "better (p = 0.031)");
         assert_eq!(
             comparison.false_alarms.to_string(),
             "worse (p = 0.031): fewer on none · more on s, s, s, s, s, s"

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 
+use crate::cases;
 use crate::cases::diff::{self, Line};
 use crate::git::source::{File, Opaque, Patch, Source, Span};
 use crate::text;
@@ -98,8 +99,8 @@ impl Change {
 }
 
 fn omission_by_name(path: &str) -> Option<Omission> {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    if path.split('/').any(|folder| folder == ".workflow") {
+    let name = text::base_name(path);
+    if cases::is_workflow_file(path) {
         return Some(Omission::Workflow);
     }
     let is_lock = LOCK_FILES.contains(&name)

@@ -27,12 +27,12 @@ const MOST_NAMED: usize = 8;
 
 /// Lines that tools add to a message, also in the middle of a squashed one.
 static SIGNATURE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^\W*([a-z-]+-by: |change-id: |cherry picked from commit |generated with \[)")
-        .expect("it is valid")
+    text::pattern(
+        r"(?i)^\W*([a-z-]+-by: |change-id: |cherry picked from commit |generated with \[)",
+    )
 });
-static TRAILER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^([a-z0-9-]+: |(fixes|closes|resolves|refs) #\d+\W*$)").expect("it is valid")
-});
+static TRAILER: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?i)^([a-z0-9-]+: |(fixes|closes|resolves|refs) #\d+\W*$)"));
 
 /// Made from the change alone. The message of its fix would give the defect away.
 pub fn draft(source: &Source, change: &Change) -> Result<String> {

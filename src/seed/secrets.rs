@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::cases::{Case, diff};
+use crate::text;
 
 const PRIVATE_KEY: &str = "a private key";
 
@@ -28,9 +29,7 @@ const PATTERNS: [(&str, &str, &str); 6] = [
 ];
 
 static COMPILED: LazyLock<[(&str, Vec<&str>, Regex); 6]> = LazyLock::new(|| {
-    PATTERNS.map(|(kind, cues, pattern)| {
-        (kind, cues.split(' ').collect(), Regex::new(pattern).expect("it is valid"))
-    })
+    PATTERNS.map(|(kind, cues, pattern)| (kind, cues.split(' ').collect(), text::pattern(pattern)))
 });
 
 /// The kind of secret that `line` seems to hold.

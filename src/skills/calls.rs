@@ -13,6 +13,7 @@ use super::copy::{self, Layers, Snapshot};
 use super::event::{Answer, Event};
 use super::judge::{self, Blind, Finding, Verdict};
 use super::learning::{self, Draft};
+use super::order::Settings;
 use super::plan::{Arm, Plan, Trial};
 use super::run::{Call, OpenRun};
 use super::trace;
@@ -29,11 +30,18 @@ const EVIDENCE: usize = 4000;
 
 /// All that a run's calls need besides the run.
 pub struct Stage<'a> {
-    pub cast: &'a Cast,
-    pub crew: &'a Crew,
-    pub state: &'a Path,
-    pub jobs: usize,
-    pub timeout: Duration,
+    cast: &'a Cast,
+    crew: &'a Crew,
+    state: &'a Path,
+    jobs: usize,
+    timeout: Duration,
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(settings: &Settings, cast: &'a Cast, crew: &'a Crew, state: &'a Path) -> Self {
+        let jobs = settings.jobs.unwrap_or(crew.default_jobs());
+        Self { cast, crew, state, jobs, timeout: Duration::from_secs(settings.timeout_seconds) }
+    }
 }
 
 /// Calls until none is open, or the run is stopped or interrupted. Each attempt is journaled as it ends.
@@ -86,13 +94,11 @@ pub async fn call(
         };
         ending = runner::schedule(open, jobs, interrupt, call, keep, notify).await;
     }
-    match &ending {
+    if let Ending::Stopped(why) = &ending {
         // The reason is also returned, so a journal that cannot take it loses nothing.
-        Ending::Stopped(why) => drop(run.append(Event::Stopped(why.clone()))),
-        Ending::Finished => return Ok(run.stopped.clone().map_or(ending, Ending::Stopped)),
-        Ending::Interrupted => {}
+        drop(run.append(Event::Stopped(why.clone())));
     }
-    Ok(ending)
+    Ok(ending.unless_stopped(run.stopped.clone()))
 }
 
 /// What no agent may read: the project wherever it can be seen, and what is `ours`.

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use futures_util::future::OptionFuture;
-use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::copy::scripts;
 use super::files::inner_path;
 use crate::runner::{Agent, Attempt, Caller, Candidate, Cli, Interrupt, Server};
+use crate::text::pattern;
 
 /// The vendor and model of a command for which none was named.
 const UNNAMED: &str = "command";
@@ -57,7 +57,7 @@ impl Cast {
 
 /// The runner's remedies name the exam's flags, and each role here has its own.
 pub fn with_flags_of(role: &str, error: &anyhow::Error) -> anyhow::Error {
-    let flags = Regex::new(r"(^|\s)--(cli|command)\b").expect("the pattern is valid");
+    let flags = pattern(r"(^|\s)--(cli|command)\b");
     anyhow!("{}", flags.replace_all(&format!("{error:#}"), format!("$1--{role}-$2")))
 }
 
@@ -132,7 +132,6 @@ pub fn spelling(Candidate { vendor, model, effort, .. }: &Candidate) -> Option<S
 
 /// What a model's ids have in common at every host and date: its words, and then its version.
 fn essence(model: &str) -> (Vec<String>, Vec<String>) {
-    let pattern = |pattern| Regex::new(pattern).expect("the pattern is valid");
     let incidental = pattern(concat!(
         r"^.*(/|anthropic\.|openai\.)|[\[@].*|-v\d+(:\d+)?$",
         r"|[-_]20\d\d-?\d\d-?\d\d|-\d\d-\d\d$|-\d{3,4}$",

@@ -6,7 +6,7 @@
 use serde::Serialize;
 
 use super::tally::{Grade, Tally};
-use crate::stats::{self, mean, tidy};
+use crate::stats::{self, Conclusion, mean, tidy};
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
@@ -23,7 +23,7 @@ pub struct Shift {
     pub pairs: usize,
     /// By the exact sign-flip test.
     pub p: f64,
-    pub conclusion: String,
+    pub conclusion: Conclusion,
 }
 
 impl Comparison {
@@ -63,8 +63,8 @@ impl Comparison {
 impl Shift {
     fn new(delta: f64, differences: &[f64], more_is_better: bool) -> Self {
         let p = stats::sign_flip_measured(differences);
-        let is_better = (differences.iter().sum::<f64>() > 0.0) == more_is_better;
-        let conclusion = stats::conclusion(p, is_better);
+        let leans_better = (differences.iter().sum::<f64>() > 0.0) == more_is_better;
+        let conclusion = Conclusion { p, leans_better };
         Self { delta: tidy(delta), pairs: differences.len(), p, conclusion }
     }
 }

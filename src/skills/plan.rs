@@ -5,9 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use chrono::{DateTime, Utc};
-use rand::SeedableRng;
-use rand::rngs::ChaCha8Rng;
-use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::cast::Cast;
@@ -15,7 +12,7 @@ use super::copy::{Installed, Survey};
 use super::files::{Eval, Project};
 use super::learning::Footing;
 use super::order::{Order, Purpose, Settings};
-use crate::runner::CALL_LIMIT;
+use crate::runner;
 
 /// One version of the skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,17 +80,14 @@ impl Plan {
         let arms: Vec<Arm> = [Arm::WithSkill].into_iter().chain(baseline).chain(drafts).collect();
         let each_arm = evals.iter().fold(0, |sum, eval| eval.trials.saturating_add(sum));
         let calls = each_arm.saturating_mul(2 * arms.len()).saturating_add(purpose.rounds());
-        ensure!(
-            calls <= CALL_LIMIT,
-            "this run would make {calls} calls, and the limit is 2,000; lower --trials"
-        );
+        runner::ensure_within_limit(calls, "--trials")?;
         let mut trials = Vec::new();
         for arm in arms {
             for (eval, Eval { trials: count, .. }) in evals.iter().enumerate() {
                 trials.extend((1..=*count).map(|number| Trial { eval, arm, number }));
             }
         }
-        trials.shuffle(&mut ChaCha8Rng::seed_from_u64(settings.seed));
+        runner::shuffle(&mut trials, settings.seed);
         let revises = matches!(purpose, Purpose::Improve { .. });
         let footing = revises.then(|| Footing::of(project, &evals[0], survey)).transpose()?;
         Ok(Self {

@@ -15,6 +15,7 @@ use super::run::{OpenRun, Run};
 use super::tally::{Grade, Tally};
 use super::telemetry::Cycle;
 use super::trace;
+use crate::disk;
 use crate::text;
 
 /// Fails before anything is paid for, if the results could not be kept.
@@ -26,10 +27,10 @@ pub fn ensure_possible(project: &Project, plan: &Plan) -> Result<()> {
     ] {
         let read = lists.iter().try_for_each(|list| document.entries(list).map(drop));
         read.with_context(|| format!("cannot use {}", file.display()))?;
-        files::ensure_writable(file)?;
+        disk::ensure_writable(file)?;
     }
     if let Some(junit) = &plan.settings.junit {
-        files::ensure_writable(junit)?;
+        disk::ensure_writable(junit)?;
         let is_report = |text: String| text.trim().is_empty() || text.contains("<testsuite");
         ensure!(
             !junit.exists() || text::read(junit, u64::MAX).is_ok_and(is_report),
@@ -139,7 +140,7 @@ fn comparisons(run: &Run, now: &str) -> Vec<ComparisonRow> {
             },
             timestamp: Some(now.to_owned()),
             run_id: Some(run.id.clone()),
-            conclusion: Some(score.conclusion),
+            conclusion: Some(score.conclusion.to_string()),
         })
     };
     run.tallies(Arm::WithoutSkill)

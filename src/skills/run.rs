@@ -13,6 +13,7 @@ use super::order::{Purpose, Settings};
 use super::plan::{Arm, Plan};
 use super::trace;
 use super::transcript::Effort;
+use crate::disk;
 use crate::journal::{self, Open, Replay};
 use crate::runner::{Job, Outcome, Provenance, Spend, Standing, Work, excuse};
 
@@ -73,7 +74,7 @@ impl Replay for Run {
 
     fn planned(folder: &Path, plan: Plan) -> Self {
         Self {
-            id: folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            id: disk::name(folder).into_owned(),
             folder: folder.to_owned(),
             cast: plan.cast.clone(),
             courses: iter::repeat_with(Course::default).take(plan.trials.len()).collect(),
@@ -242,8 +243,11 @@ pub type OpenRun = Open<Run>;
 impl OpenRun {
     pub fn claim(folder: &Path) -> Result<Self> {
         Self::take(folder)?.with_context(|| {
-            let id = folder.file_name().unwrap_or_default().display();
-            format!("another evals is making the calls of run {id}; wait for it, or add --again")
+            let id = disk::name(folder);
+            format!(
+                "another evals is making the calls of run {id}; wait for them with `evals skill \
+                 resume --run {id}`, or pay twice with --again"
+            )
         })
     }
 

@@ -6,8 +6,8 @@ use super::Rows;
 use crate::cases::{Kind, Set};
 use crate::exam::{Plan, Summary};
 use crate::git::{Change, Concern, Standing, Version};
-use crate::runner::{Caller, rounded};
-use crate::text::{self, count};
+use crate::runner::Caller;
+use crate::text::{self, count, rounded, spaced_words};
 
 pub struct Bill<'a> {
     pub set: &'a Set,
@@ -83,7 +83,7 @@ impl Bill<'_> {
     fn instructions(&self, plan: &Plan, rows: &mut Rows) {
         let head = &plan.arms.head;
         let Some(change) = &self.change else {
-            rows.add("Instructions", format!("{} @ {}", head.origin, head.hash()));
+            rows.add("Instructions", head);
             return;
         };
         rows.add("Instructions", &head.origin);
@@ -158,16 +158,15 @@ impl Bill<'_> {
                 .map(|names| format!("{names} (run all the same; see `evals list`)")),
         );
 
-        let words = |text: &str| text::words(text).collect::<Vec<_>>().join(" ");
         let instructions: HashSet<String> =
-            plan.arms.iter().map(|(_, arm)| words(&arm.text)).collect();
+            plan.arms.iter().map(|(_, arm)| spaced_words(&arm.text)).collect();
         let is_quoted = |what: String| {
             what.matches(' ').count() >= 4 && instructions.iter().any(|text| text.contains(&what))
         };
         let quoted = plan
             .cases
             .iter()
-            .filter(|case| case.defects.iter().any(|defect| is_quoted(words(&defect.what))));
+            .filter(|case| case.defects.iter().any(|defect| is_quoted(spaced_words(&defect.what))));
         rows.add_all(
             "Given away",
             names(quoted.map(|case| &*case.name).collect())

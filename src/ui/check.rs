@@ -7,6 +7,7 @@ use super::{Grid, Rows, terminal};
 use crate::exam::Instructions;
 use crate::exam::check::{CaseCheck, Check};
 use crate::results::{Identity, Recorded};
+use crate::runner::seal_in_words;
 use crate::text::{self, count};
 
 pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) -> String {
@@ -17,7 +18,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
     };
     let mut rows = Rows::new(format!("{answer} {candidate}"));
     rows.add_all("Why", check.reasons.iter().map(|reason| text::sentence(reason)));
-    rows.add("Instructions", format!("{} @ {}", instructions.origin, instructions.hash()));
+    rows.add("Instructions", instructions);
     rows.add("Recorded", format!("{} for this candidate", count(check.results, "result")));
     rows.add_all("Rests on", check.blocks().into_iter().map(provenance));
     let samples = check.cases.iter().filter(|case| case.is_sample).count();
@@ -61,7 +62,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
 }
 
 fn provenance(block: &Recorded) -> String {
-    let seal = if block.is_sealed { "sealed" } else { "seal not verified" };
+    let seal = seal_in_words(block.is_sealed);
     format!(
         "{} ({}) · {seal} · {} from suggestions in bulk",
         block.run,

@@ -1,14 +1,13 @@
 //! A text that the person writes in their editor. It stays on disk until it has been used.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use super::terminal;
-use crate::text;
+use crate::{disk, text};
 
 pub struct Draft {
     pub path: PathBuf,
@@ -22,7 +21,7 @@ impl Draft {
         let path = folder.join(format!("context-{name}.md"));
         let earlier = fs::read(&path).unwrap_or_default();
         if earlier.trim_ascii().is_empty() {
-            let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+            let made = disk::private_folder(&folder);
             made.and_then(|()| fs::write(&path, &start)).with_context(|| {
                 format!("cannot write {}; set XDG_STATE_HOME to a writable folder", path.display())
             })?;

@@ -105,7 +105,7 @@ fn likeliest(lines: &[Line], positions: Vec<usize>, about: &str) -> Option<usize
     let words: HashSet<String> = text::words(about).collect();
     let closeness = |&at: &usize| {
         let line = &lines[at];
-        let file = line.path.rsplit('/').next().unwrap_or_default();
+        let file = text::base_name(line.path);
         let shared = text::words(line.code()).filter(|word| word.len() > 2 && words.contains(word));
         let is_cited = about.contains(&format!("{file}:{}", line.number))
             && words.contains(&line.number.to_string());

@@ -16,7 +16,7 @@ pub fn in_full(item: &Item) -> String {
             }
             let (ranked, suggestion) = defect.ranked(&mut Targets::default());
             for Numbered { number, finding } in ranked {
-                rows.add(Mark::Finding(number), format!("{} · {}", finding.severity, finding.text));
+                rows.add(Mark::Finding(number), finding);
             }
 
             rows.add_all("Suggested", suggestion).add_all("No suggestion", defect.doubt());
@@ -41,10 +41,7 @@ pub(super) fn numbered_reply(item: &Item, width: usize) -> Vec<String> {
 }
 
 pub(super) fn alarm_text(alarm: &AlarmItem) -> String {
-    match alarm.finding {
-        Some(finding) => format!("{} · {}", finding.severity, finding.text),
-        None => alarm.text(),
-    }
+    alarm.finding.map_or_else(|| alarm.text(), ToString::to_string)
 }
 
 /// An alarm's mark, or else what is suggested for it.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::exam::{AlarmItem, Answer, Call, DefectItem, Numbered, Reached, Run, Targets};
-use crate::runner::Spend;
+use crate::runner::{Candidate, Spend, Total};
 use crate::score::Mark;
 
 /// The version of every `--json` output.
@@ -23,12 +23,7 @@ pub fn run(run: &Run) -> Value {
         "format": FORMAT,
         "id": run.id,
         "state": run.state(),
-        "candidate": {
-            "vendor": plan.candidate.vendor,
-            "model": plan.candidate.model,
-            "effort": plan.candidate.effort,
-            "cli": plan.candidate.server.name(),
-        },
+        "candidate": candidate(&plan.candidate),
         "defects": sheet.defects.iter().map(|item| defect(item, &mut targets)).collect::<Value>(),
         "alarms": sheet.alarms.iter().map(alarm).collect::<Value>(),
         "scores": scored.iter().flat_map(|scored| &scored.arms).map(|arm| &arm.score).collect::<Vec<_>>(),
@@ -88,9 +83,13 @@ fn call(Call { case, diff, arm, trial }: &Call, answer: Answer) -> Value {
     })
 }
 
+pub fn candidate(Candidate { vendor, model, effort, server }: &Candidate) -> Value {
+    json!({ "vendor": vendor, "model": model, "effort": effort, "cli": server.name() })
+}
+
 /// Null is unknown.
 pub fn cost(spend: &Spend) -> Value {
-    let tokens = |total: crate::runner::Total| total.known.map(|tokens| tokens as u64);
+    let tokens = |total: Total| total.known.map(|tokens| tokens as u64);
     json!({
         "usd": spend.cost_usd.known,
         "premium_requests": spend.premium_requests.known,

@@ -9,21 +9,14 @@ use super::{Rows, hunk, terminal};
 use crate::cases::diff::{self, Role};
 use crate::cases::{Case, Side};
 use crate::seed::{Change, Planting, Slip};
-use crate::text::{self, count};
-
-/// The most files that a row names.
-const FILES: usize = 6;
+use crate::text;
 
 /// Prints all of `case` but its diffs, and of those the lines around each defect.
 pub fn note(case: &Case, change: &Change, warnings: &[String]) {
     let mut rows = Rows::new(format!("\n{}", case.name));
     rows.add("Title", &case.title).add("Source", &case.source).add("Context", case.context.trim());
     rows.add("Diff", size(&case.diff));
-    rows.add_all(
-        "Left out",
-        (!change.left_out.is_empty())
-            .then(|| some(change.left_out.iter().map(|(path, _)| path.as_str()).collect())),
-    );
+    rows.add_all("Left out", text::first_few(change.left_out.iter().map(|(path, _)| path)));
     match &case.twin {
         Some(twin) => rows
             .add("Twin", &twin.note)
@@ -58,15 +51,8 @@ fn size(diff: &str) -> String {
     let mut paths: Vec<&str> =
         lines.iter().filter(|line| line.is_change()).map(|line| line.path).collect();
     paths.dedup();
-    format!("+{} -{} in {}", of(Role::Added), of(Role::Removed), some(paths))
-}
-
-fn some(paths: Vec<&str>) -> String {
-    let named = text::one_line(&paths[..paths.len().min(FILES)].join(", "));
-    match paths.len().saturating_sub(FILES) {
-        0 => named,
-        more => format!("{named} and {}", count(more, "more file")),
-    }
+    let paths = text::first_few(paths).unwrap_or_default();
+    format!("+{} -{} in {paths}", of(Role::Added), of(Role::Removed))
 }
 
 pub fn print_slips(plantings: &[Planting]) -> Result<()> {

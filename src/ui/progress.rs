@@ -5,8 +5,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::terminal;
-use crate::runner::{Notice, seconds};
-use crate::text::{self, count};
+use crate::runner::Notice;
+use crate::text::{self, count, seconds};
 
 /// Off a terminal, a long run reports this many times.
 const PLAIN_REPORTS: u64 = 20;

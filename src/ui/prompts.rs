@@ -17,8 +17,7 @@ pub fn print(plan: &Plan, json: bool) -> Result<()> {
         );
     }
     prompts.zip(1..).try_for_each(|((_, prompt), number)| {
-        // Tabs are part of the code, and steer nothing.
-        let prompt = prompt.split('\t').map(text::inert).collect::<Vec<_>>().join("\t");
+        let prompt = text::inert_code(&prompt);
         terminal::out(&format!("\n──── Prompt {number} of {} ────\n{prompt}", plan.calls.len()))
     })
 }

@@ -3,24 +3,28 @@
 use std::io;
 
 use console::{Key, Term, style};
-use rustix::termios::{self, QueueSelector};
+use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
 
 use super::terminal;
 
-pub struct Screen(Term);
+pub struct Screen {
+    term: Term,
+    /// The terminal's modes as they were found.
+    modes: Termios,
+}
 
 impl Screen {
     pub fn open() -> io::Result<Self> {
         // Keys pressed while the calls ran must not mark what no one has seen.
         termios::tcflush(io::stdin(), QueueSelector::IFlush)?;
-        let term = Term::stderr();
+        let (term, modes) = (Term::stderr(), termios::tcgetattr(io::stdin())?);
         term.write_str("\x1b[?1049h")?;
-        Ok(Self(term))
+        Ok(Self { term, modes })
     }
 
     /// Rows and columns.
     pub fn size(&self) -> (usize, usize) {
-        let (rows, columns) = self.0.size();
+        let (rows, columns) = self.term.size();
         (usize::from(rows).max(12), usize::from(columns).max(40))
     }
 
@@ -28,13 +32,13 @@ impl Screen {
     pub fn draw(&self, body: &[String], footer: &[String]) -> io::Result<()> {
         let room = self.size().0.saturating_sub(footer.len());
         let lines: Vec<&str> = body.iter().take(room).chain(footer).map(String::as_str).collect();
-        self.0.write_str(&format!("\x1b[H\x1b[J{}", lines.join("\n")))
+        self.term.write_str(&format!("\x1b[H\x1b[J{}", lines.join("\n")))
     }
 
-    /// Ctrl-C is an error of the kind `Interrupted`, so that the screen is put back on the way out.
     pub fn key(&self) -> io::Result<Key> {
-        match self.0.read_key_raw()? {
-            Key::CtrlC => Err(io::ErrorKind::Interrupted.into()),
+        let term = self.term.clone();
+        match terminal::await_person(move || term.read_key_raw())? {
+            Key::CtrlC => Err(terminal::interrupted()),
             Key::Char(c) => Ok(Key::Char(c.to_ascii_lowercase())),
             key => Ok(key),
         }
@@ -66,7 +70,9 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let _ = self.0.write_str("\x1b[?1049l");
+        // A read that a signal cut short has left the terminal raw.
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.modes);
+        let _ = self.term.write_str("\x1b[?1049l");
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use console::Term;
 use serde::Serialize;
 
+use crate::runner::Interrupt;
 use crate::text;
 
 /// Whether a person is there to answer.
@@ -23,13 +24,13 @@ pub fn out(text: &str) -> Result<()> {
 
 pub fn out_json(value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_string_pretty(value)?;
+    let (mut safe, mut taken) = (String::with_capacity(json.len()), 0);
     // JSON leaves these bare, and a terminal would obey them.
-    let is_live = |c: char| c != '\n' && text::steers(c);
-    let escape = |piece: &str| match piece.chars().next_back().filter(|&c| is_live(c)) {
-        Some(c) => format!("{}\\u{:04x}", &piece[..piece.len() - c.len_utf8()], u32::from(c)),
-        None => piece.to_owned(),
-    };
-    out(&json.split_inclusive(is_live).map(escape).collect::<String>())
+    for (at, c) in text::unusual(&json).filter(|&(_, c)| text::steers(c)) {
+        safe.extend([&json[taken..at], &format!("\\u{:04x}", u32::from(c))]);
+        taken = at + c.len_utf8();
+    }
+    out(&(safe + &json[taken..]))
 }
 
 /// Prints to standard error. With the terminal gone there is no one left to tell that it failed.
@@ -78,13 +79,27 @@ pub(super) fn fold(line: &str, width: usize, may_break_words: bool) -> Vec<Strin
 
 /// The line that the person types, trimmed. `None` at the end of input.
 pub fn ask(question: &str) -> Result<Option<String>> {
-    write!(io::stderr(), "{} ", console::style(wrap(question, "")).for_stderr().bold())?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
+    let question = console::style(wrap(question, "")).for_stderr().bold();
+    let answer = await_person(move || {
+        write!(io::stderr(), "{question} ")?;
+        io::stdin().lines().next().transpose()
+    });
+    if !matches!(answer, Ok(Some(_))) {
         note("");
-        return Ok(None);
     }
-    Ok(Some(answer.trim().to_owned()))
+    Ok(answer?.map(|answer| answer.trim().to_owned()))
+}
+
+/// What `read` gets from the person. A signal meanwhile is the error [`interrupted`].
+pub(super) fn await_person<T: Send + 'static>(
+    read: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    Interrupt::unless_raised_in(read)?.unwrap_or_else(|| Err(interrupted()))
+}
+
+/// An error, and not an exit, so that all is put back and told on the way out.
+pub(super) fn interrupted() -> io::Error {
+    io::Error::new(ErrorKind::Interrupted, "the last question is not answered")
 }
 
 /// Only a typed yes is a yes: these questions spend money or change a repository.

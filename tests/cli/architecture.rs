@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Each module, and the others that it may name. Any may name `text`.
+/// Each module, and the others that it may name. Any may name `disk` and `text`.
 const IMPORTS: [(&str, &str); 12] = [
     ("cli", "ui exam skills seed results score runner cases git journal stats"),
     ("ui", "exam skills seed results score runner cases git journal stats"),
@@ -54,7 +54,10 @@ fn imports_point_one_way() {
         for names in import.captures_iter(&code) {
             for name in names[1].trim_matches(['{', '}']).split(", ") {
                 assert!(
-                    [module, "text"].into_iter().chain(allowed.split(' ')).any(|it| it == name),
+                    [module, "disk", "text"]
+                        .into_iter()
+                        .chain(allowed.split(' '))
+                        .any(|it| it == name),
                     "{file:?} imports {name}"
                 );
                 seen += 1;

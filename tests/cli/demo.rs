@@ -52,6 +52,13 @@ fn on_a_terminal_the_person_marks() {
 }
 
 #[test]
+fn ctrl_c_at_the_bill_leaves_no_folder_behind() {
+    let sandbox = Sandbox::empty();
+    Pty::start(&sandbox, &["demo"]).expect("Make 20 calls?").send("\x03").exits(130);
+    assert!(is_untouched(&sandbox));
+}
+
+#[test]
 fn with_a_candidate_the_bill_must_be_accepted_and_paid_replies_are_kept() {
     let sandbox = Sandbox::empty();
     let demo = |command: &str, more: &[&str]| {

@@ -79,6 +79,17 @@ fn keys_pressed_during_the_calls_mark_nothing() {
 }
 
 #[test]
+fn a_signal_during_marking_puts_the_terminal_back() {
+    let sandbox = Sandbox::new();
+    sandbox.exam(&["--yes"]).ok();
+    let mut terminal = Pty::start(&sandbox, &["resume"]);
+    terminal.expect("Item 1 of 3").press("n").expect("Item 2 of 3").press("");
+    crate::support::signal(terminal.id(), "TERM");
+    terminal.expect("every mark, are kept").exits(130);
+    assert!(!terminal.is_raw() && !terminal.screen().contains("Item 2"));
+}
+
+#[test]
 fn marks_outlast_quitting_ctrl_c_and_a_kill_and_are_not_asked_again() {
     let sandbox = Sandbox::new();
     sandbox.exam(&["--yes"]).ok();

@@ -128,10 +128,7 @@ impl Interview {
         let read = || {
             let file: Box<dyn Read> =
                 if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-            let mut bytes = Vec::new();
-            file.take(FILE_LIMIT + 1).read_to_end(&mut bytes)?;
-            ensure!(bytes.len() as u64 <= FILE_LIMIT, "it is over the limit of 4 MiB; shorten it");
-            context::finished(&text::decode(&bytes)?)
+            context::finished(&text::read_from(file, FILE_LIMIT)?)
         };
         let context = read().with_context(|| {
             format!(

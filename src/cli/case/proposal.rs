@@ -12,6 +12,7 @@ use crate::cli::Exit;
 use crate::exam::admission::{self, Admission};
 use crate::git::source::Source;
 use crate::git::{self, Publication};
+use crate::score::FEWEST_CASES;
 use crate::seed::{Change, duplicate, secrets};
 use crate::text::{self, count};
 use crate::ui::{self, preview, terminal};
@@ -164,7 +165,9 @@ impl<'a> Proposal<'a> {
             .for_each(|name| terminal::say(&format!("Removed {name}; git keeps its history.")));
         push::tell(published, set, &args.set, &[self.path()])?;
         terminal::say(&match set.usable().count() + 1 - displaced.len() {
-            held @ ..3 => format!("The set holds {}, and an exam needs 3.", count(held, "case")),
+            held @ ..FEWEST_CASES => {
+                format!("The set holds {}, and an exam needs {FEWEST_CASES}.", count(held, "case"))
+            }
             held => {
                 format!("The set holds {held} cases. To examine a reviewer: evals run reviewer")
             }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cases::Set;
 use crate::cli::Exit;
-use crate::cli::args::{SetArgs, quoted};
+use crate::cli::args::{SetArgs, help, quoted};
 use crate::cli::exit::Halt;
 use crate::exam::Reached;
 use crate::git::{self, Publication, Published};
@@ -17,8 +17,7 @@ use crate::ui::terminal;
 /// It goes on after a failed push, after --no-push, or once a new set has a remote.
 #[derive(clap::Args)]
 pub struct Push {
-    /// Accept a remote that anyone can read: for a server that is open only inside a private network
-    #[arg(long)]
+    #[arg(long, help = help::ALLOW_PUBLIC)]
     allow_public: bool,
 
     #[command(flatten)]

@@ -11,7 +11,7 @@ use crate::cli::Exit;
 use crate::cli::args::at_least_one;
 use crate::git::source::Source;
 use crate::seed::{self, Change, Planting};
-use crate::text::count;
+use crate::text::{self, count};
 use crate::ui::{preview, terminal};
 
 /// How many slips fit on a screen.
@@ -161,7 +161,7 @@ fn ask(all: &[Planting], interview: &mut Interview) -> Result<usize> {
 
 /// The slip's own function, without its class, after its file where one word would say too little.
 fn topic(Planting { slip, .. }: &Planting) -> String {
-    let file = slip.path.rsplit('/').next().and_then(|name| name.split('.').next());
+    let file = text::base_name(&slip.path).split('.').next();
     match slip.symbol.rsplit(['.', ':']).next().unwrap_or_default() {
         name if name.trim_matches('_').contains('_') => name.into(),
         name => format!("{} {name}", file.unwrap_or_default()),

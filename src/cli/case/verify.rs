@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cli::Exit;
 use crate::cli::args::at_least_one;
 use crate::cli::exit::Halt;
+use crate::disk;
 use crate::git::source::Source;
 use crate::runner::{Interrupt, Ran, run_shell};
 use crate::seed::{Change, Planting};
@@ -107,10 +108,9 @@ impl Bench<'_> {
         planting: Option<&Planting<'_>>,
         timeout: Duration,
     ) -> Result<(Ran, Duration)> {
-        let private = tempfile::tempdir()
+        let private = disk::temporary_folder(&std::env::temp_dir(), "verify-")
             .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
-        fs::set_permissions(&private, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        let root = private.path().canonicalize()?.join("checkout");
+        let root = private.path().join("checkout");
         let folder = self.source.check_out(self.change.span.after, &root)?;
         if let Some(planting) = planting {
             fs::write(root.join(&planting.slip.path), planting.text())?;

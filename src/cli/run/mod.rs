@@ -5,14 +5,12 @@ mod preflight;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::args::{CandidateArgs, ServerArgs, SetArgs, at_least_one};
+use super::Exit;
+use super::args::{CandidateArgs, ServerArgs, SetArgs, at_least_one, help};
 use super::resume::{self, Manner};
 use super::sitting::Sitting;
-use super::{Exit, worker};
-use crate::text::count;
-use crate::ui::terminal;
 pub use preflight::Start;
 
 /// Run an exam
@@ -34,8 +32,7 @@ pub struct Reviewer {
     #[command(flatten)]
     pub server: ServerArgs,
 
-    /// The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed skill's]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = help::INSTRUCTIONS)]
     pub instructions: Option<PathBuf>,
 
     /// A/B: the instructions at HEAD against those before REV [default: their last change]
@@ -54,8 +51,7 @@ pub struct Reviewer {
     #[arg(long, conflicts_with_all = ["change", "uncommitted"])]
     top_up: bool,
 
-    /// The most calls at once [default: 20, or fewer to stay under 4 GB]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>(), help = help::JOBS)]
     jobs: Option<usize>,
 
     /// End a call after this long [default: 1800]
@@ -82,12 +78,10 @@ pub struct Reviewer {
     #[arg(long, conflicts_with = "detach")]
     dry_run: bool,
 
-    /// The routing table that names the incumbent [default: the installed skill's ROUTING.md]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = help::ROUTING)]
     routing: Option<PathBuf>,
 
-    /// Accept a remote that anyone can read: for a server that is open only inside a private network
-    #[arg(long)]
+    #[arg(long, help = help::ALLOW_PUBLIC)]
     allow_public: bool,
 
     /// Print JSON, and ask nothing
@@ -107,7 +101,7 @@ impl Reviewer {
             cap: self.set.cap,
         };
         match self.preflight(&sitting)? {
-            Start::New(new) if self.detach => worker::detach(new.0, &sitting),
+            Start::New(new) if self.detach => sitting.detach(new.0),
             Start::New(new) => {
                 let (mut run, caller) = *new;
                 sitting.go_on(&mut run, Some(caller))
@@ -120,17 +114,4 @@ impl Reviewer {
             Start::Nothing => Ok(Exit::Done),
         }
     }
-}
-
-/// Fails unless the bill that was just printed is accepted.
-pub fn accept(yes: bool, can_ask: bool, calls: usize) -> Result<()> {
-    ensure!(
-        yes || can_ask,
-        "the bill is not accepted, so nothing was called; add --yes to accept it"
-    );
-    ensure!(
-        yes || terminal::confirm(&format!("\nMake {}?", count(calls, "call")))?,
-        "the bill is not accepted, so nothing was called"
-    );
-    Ok(())
 }

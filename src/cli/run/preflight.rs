@@ -5,8 +5,9 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 
-use super::{Reviewer, accept, candidate};
+use super::{Reviewer, candidate};
 use crate::cases::Set;
+use crate::cli::calls::accept;
 use crate::cli::sitting::{self, Sitting};
 use crate::exam::{Arms, OpenRun, Plan, Settings, Summary, admission, check};
 use crate::git::{self, Against, Change, Standing};

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::args::at_least_one;
+use super::Sitting;
+use crate::cli::args::{at_least_one, help};
+use crate::journal;
 use crate::runner::{Candidate, Cli, TIMEOUT_SECONDS};
 use crate::skills::cast::{Cast, candidate, into_the_copy, with_flags_of};
 use crate::skills::files::{Eval, Project};
@@ -39,8 +41,7 @@ pub struct TrialArgs {
     #[arg(long, value_name = "SCORE", value_parser = score)]
     pub threshold: Option<f64>,
 
-    /// The most calls at once [default: 20, or fewer to stay under 4 GB]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>(), help = help::JOBS)]
     jobs: Option<usize>,
 
     /// End a call, or a command assertion, after this long
@@ -59,6 +60,10 @@ pub struct TrialArgs {
     #[arg(long)]
     pub again: bool,
 
+    /// Return with exit 3 once the bill is accepted, and leave the calls running for `skill resume`
+    #[arg(long, conflicts_with = "junit")]
+    detach: bool,
+
     /// Print JSON, and ask nothing
     #[arg(long)]
     pub json: bool,
@@ -75,6 +80,10 @@ pub struct TrialArgs {
 }
 
 impl TrialArgs {
+    pub fn sitting(&self) -> Result<Sitting> {
+        Ok(Sitting { state: journal::state_folder()?, json: self.json, detach: self.detach })
+    }
+
     pub fn order(
         &self,
         project: &Project,

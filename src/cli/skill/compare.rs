@@ -3,9 +3,7 @@
 use anyhow::Result;
 
 use super::args::{TrialArgs, WriterArgs};
-use super::sitting::Sitting;
 use crate::cli::Exit;
-use crate::journal;
 use crate::skills::Purpose;
 
 /// Run the same trials with and without a skill, and test the difference
@@ -23,10 +21,10 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<Exit> {
-        let (project, state) = (self.trials.project.load()?, journal::state_folder()?);
+        let project = self.trials.project.load()?;
         let evals = project.select(&self.name)?;
         project.listing_of(&evals[0])?;
         let order = self.trials.order(&project, Purpose::Compare, evals, &WriterArgs::default())?;
-        Sitting { state: &state, json: self.trials.json, timeout: None }.start(&project, order)
+        self.trials.sitting()?.start(&project, order)
     }
 }

@@ -3,9 +3,7 @@
 use anyhow::Result;
 
 use super::args::{TrialArgs, WriterArgs};
-use super::sitting::Sitting;
 use crate::cli::Exit;
-use crate::journal;
 use crate::skills::learning::Evidence;
 use crate::skills::learning::pattern::Request;
 use crate::skills::learning::workflow::Finish;
@@ -38,8 +36,8 @@ pub struct Crystallize {
 
 impl Crystallize {
     pub fn run(self) -> Result<Exit> {
-        let (project, state) = (self.trials.project.load()?, journal::state_folder()?);
-        let runs = Runs::new(&state, &project.root);
+        let (project, sitting) = (self.trials.project.load()?, self.trials.sitting()?);
+        let runs = Runs::new(&sitting.state, &project.root);
         let mut finish = Finish { promote: self.promote, commit: self.commit };
         let evidence = Evidence::find(&project, &runs, &self.trace)?;
         let listing = project.listing_of(&evidence.eval)?;
@@ -62,6 +60,6 @@ impl Crystallize {
         finish.ensure_possible(&project, &listing.skill)?;
         let order =
             self.trials.order(&project, purpose, project.evals_of(listing)?, &self.writer)?;
-        Sitting { state: &state, json: self.trials.json, timeout: None }.start(&project, order)
+        sitting.start(&project, order)
     }
 }

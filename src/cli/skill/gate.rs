@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::args::{TrialArgs, WriterArgs};
-use super::sitting::Sitting;
 use crate::cli::Exit;
-use crate::journal;
 use crate::skills::files::{Eval, Handoff, Project};
 use crate::skills::{Purpose, Sequel};
 
@@ -77,7 +75,6 @@ impl Gate {
         let mut order =
             self.trials.order(project, Purpose::Gate { sequels }, evals, &self.writer)?;
         order.settings.handoff = self.handoff.as_deref().map(std::path::absolute).transpose()?;
-        let state = journal::state_folder()?;
-        Sitting { state: &state, json: self.trials.json, timeout: None }.start(project, order)
+        self.trials.sitting()?.start(project, order)
     }
 }

@@ -3,9 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::args::{TrialArgs, WriterArgs};
-use super::sitting::Sitting;
 use crate::cli::Exit;
-use crate::journal;
 use crate::skills::learning::revision;
 use crate::skills::{OpenRun, Purpose, Runs};
 
@@ -35,13 +33,15 @@ pub struct Improve {
 
 impl Improve {
     pub fn run(self) -> Result<Exit> {
-        let (project, state) = (self.trials.project.load()?, journal::state_folder()?);
-        let sitting = Sitting { state: &state, json: self.trials.json, timeout: None };
+        let (project, sitting) = (self.trials.project.load()?, self.trials.sitting()?);
         let named = project.select(&self.name)?;
         let listing = project.listing_of(&named[0])?;
 
-        let proposer =
-            revision::proposer(&Runs::new(&state, &project.root), &project.root, &listing.skill)?;
+        let proposer = revision::proposer(
+            &Runs::new(&sitting.state, &project.root),
+            &project.root,
+            &listing.skill,
+        )?;
         if let Some(proposer) = proposer.filter(|_| self.apply && !self.trials.again) {
             ensure!(
                 proposer
@@ -53,7 +53,7 @@ impl Improve {
                  again with --again"
             );
             let mut run = OpenRun::claim(&proposer.folder)?;
-            revision::apply(&mut run, &state)?;
+            revision::apply(&mut run, &sitting.state)?;
             return sitting.report(&run, &[]).map(|()| Exit::Done);
         }
         let targets = named.into_iter().map(|eval| eval.id).collect();

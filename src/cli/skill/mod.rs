@@ -13,6 +13,7 @@ use anyhow::Result;
 
 use super::Exit;
 pub use resume::resume_instead;
+pub use sitting::Sitting;
 
 /// Measure agent skills: run their evals, compare with and without them, and improve them
 #[derive(clap::Subcommand)]

@@ -7,14 +7,16 @@ use anyhow::{Result, ensure};
 use super::args::{JudgeArgs, ProjectArgs, WriterArgs};
 use super::sitting::Sitting;
 use crate::cli::args::at_least_one;
-use crate::cli::{Exit, sitting};
+use crate::cli::resume::Manner;
+use crate::cli::{Exit, calls, sitting};
 use crate::journal;
 use crate::skills::cast::Cast;
-use crate::skills::{OpenRun, Runs};
+use crate::skills::{Run, Runs, Settings};
 
 /// Go on with a skill run from wherever it stopped
 ///
 /// No finished call is made again, and the run keeps to the files as they were when it began.
+/// Calls that are running in the background are waited for.
 #[derive(clap::Args, Default)]
 pub struct Resume {
     /// The run [default: the newest unfinished one on this project]
@@ -31,6 +33,10 @@ pub struct Resume {
     /// End a call after this long [default: as the run began]
     #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>())]
     timeout: Option<u64>,
+
+    /// Return with exit 3, and leave the calls running in the background
+    #[arg(long)]
+    detach: bool,
 
     /// Print JSON
     #[arg(long)]
@@ -51,7 +57,15 @@ impl Resume {
     }
 
     fn go_on(&self, folder: &Path, state: &Path) -> Result<Exit> {
-        let mut run = OpenRun::claim(folder)?;
+        let sitting = Sitting { state: state.to_owned(), json: self.json, detach: self.detach };
+        if let Some(mut run) = calls::under_way::<Run>(folder)? {
+            if !self.detach {
+                calls::follow(&mut run, folder).map_err(|error| sitting.stop(&run, &error))?;
+            } else if !self.retry_failed {
+                return sitting.leave(&run);
+            }
+        }
+        let mut run = calls::open::<Run>(folder)?;
         let judge = self.judge.candidate()?.unwrap_or(run.cast.judge.clone());
         ensure!(
             judge == run.cast.judge || !run.has_verdict(),
@@ -64,7 +78,11 @@ impl Resume {
         if self.retry_failed {
             run.retry_failed()?;
         }
-        Sitting { state, json: self.json, timeout: self.timeout }.go_on(&mut run, &cast, None)
+        if let Some(timeout_seconds) = self.timeout {
+            let settings = Settings { timeout_seconds, ..run.plan.settings.clone() };
+            run.settle(settings);
+        }
+        sitting.go_on(run, &cast, None)
     }
 }
 
@@ -72,13 +90,13 @@ impl Resume {
 /// unfinished one here, if there is one.
 pub fn resume_instead(
     id: Option<&str>,
-    retry_failed: bool,
     &sitting::Sitting { state, json, timeout, .. }: &sitting::Sitting,
+    Manner { retry_failed, detach, .. }: Manner,
 ) -> Option<Result<Exit>> {
     let runs = Runs::new(state, &ProjectArgs::default().load().ok()?.root);
     let folder = match id {
         Some(_) => runs.find(id).ok()?,
         None => runs.unfinished().next()?.folder,
     };
-    Some(Resume { retry_failed, json, timeout, ..Resume::default() }.go_on(&folder, state))
+    Some(Resume { retry_failed, detach, json, timeout, ..Resume::default() }.go_on(&folder, state))
 }

@@ -5,9 +5,10 @@
 //! both are computed from the new text, so they would tell a planted diff from its twin.
 
 use anyhow::Result;
-use git2::{DiffFile, DiffFindOptions, DiffOptions, FileMode, Oid};
+use git2::{DiffFile, DiffFindOptions, FileMode, Oid};
 
 use super::{Snapshot, Source};
+use crate::git::plumbing;
 use crate::text::{self, FILE_LIMIT};
 
 #[derive(Clone, Debug)]
@@ -76,21 +77,10 @@ impl Source {
                 (Ok(old), Ok(new)) => (old, new),
                 (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
             };
-        let mut options = DiffOptions::new();
-        options.force_text(true).indent_heuristic(true);
-        let patch = git2::Patch::from_buffers(
-            old.as_bytes(),
-            None,
-            new.as_bytes(),
-            None,
-            Some(&mut options),
-        )?
-        .to_buf()?;
-        let patch = String::from_utf8_lossy(&patch);
-        let hunks = patch.find("\n@@ ").map_or("", |at| &patch[at + 1..]);
+        let hunks = plumbing::hunks(old.as_bytes(), new.as_bytes())?;
         let is_link = file.new.is_some_and(|new| new.mode == FileMode::Link);
         let text = if is_link { String::new() } else { new };
-        Ok(Ok(Patch { diff: file.header(!hunks.is_empty()) + hunks, text }))
+        Ok(Ok(Patch { diff: file.header(!hunks.is_empty()) + &hunks, text }))
     }
 
     fn text(&self, version: Option<Version>, path: &str) -> Result<Result<String, Opaque>> {

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use git2::{Commit, Oid, Sort};
 
 use super::{Snapshot, Source};
+use crate::git::plumbing::{reaches, short_id};
 
 /// The base of a root commit, as git writes a commit that does not exist.
 const NO_COMMIT: &str = "0000000";
@@ -72,8 +73,8 @@ impl Source {
     pub fn fix(&self, fix: &str, change: &Span) -> Result<Span> {
         let span = self.span(fix)?;
         let (head, name) = (self.raw.find_commit(span.head)?, &span.head_name);
-        if self.reaches(change.head, span.head) {
-            let is_older = change.base.is_some_and(|base| self.reaches(base, span.head));
+        if reaches(&self.raw, change.head, span.head) {
+            let is_older = change.base.is_some_and(|base| reaches(&self.raw, base, span.head));
             ensure!(
                 !is_older,
                 "the fix {name} is older than the change {change}; give --fix the later commit that mends it"
@@ -87,8 +88,8 @@ impl Source {
             head.parent_count() < 2 || fix.contains(".."),
             "the fix {name} is a merge, which may bring in more than the fix; name the commit that mends the defect, or take all that it merged with --fix {name}^..{name}"
         );
-        let holds_change = self.reaches(span.head, change.head)
-            && !span.base.is_some_and(|base| self.reaches(base, change.head));
+        let holds_change = reaches(&self.raw, span.head, change.head)
+            && !span.base.is_some_and(|base| reaches(&self.raw, base, change.head));
         ensure!(
             !holds_change,
             "the fix {span} holds the change itself; give --fix only the commits that mend it"
@@ -128,7 +129,7 @@ impl Source {
         ensure!(
             parent.is_some() || commit.header_field_bytes("parent").is_err(),
             "this shallow clone lacks the parent of {}; run `git fetch --unshallow` there",
-            self.short(commit.id())?
+            short_id(&self.raw, commit.id())?
         );
         Ok(parent)
     }
@@ -143,17 +144,9 @@ impl Source {
             after: Snapshot(head.tree_id()),
             base,
             head: head.id(),
-            base_name: base.map_or(Ok(NO_COMMIT.into()), |base| self.short(base))?,
-            head_name: self.short(head.id())?,
+            base_name: base.map_or(Ok(NO_COMMIT.into()), |base| short_id(&self.raw, base))?,
+            head_name: short_id(&self.raw, head.id())?,
             is_one_commit: head.parent_ids().eq(base),
         })
-    }
-
-    fn short(&self, id: Oid) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.raw.find_object(id, None)?.short_id()?).into_owned())
-    }
-
-    fn reaches(&self, tip: Oid, commit: Oid) -> bool {
-        tip == commit || self.raw.graph_descendant_of(tip, commit) == Ok(true)
     }
 }

@@ -6,6 +6,7 @@ use regex_lite::Regex;
 
 use crate::runner::Outcome;
 use crate::runner::process::{End, OUTPUT_LIMIT, Output};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -128,7 +129,7 @@ impl Fault {
     pub fn of_command(output: &Output) -> Self {
         static STATUS: LazyLock<Regex> = LazyLock::new(|| {
             let pattern = r"(?i)\b(?:error|status|code|http\S*)\W{1,3}(40[12]|429|503|529)\b|\b(429) too many";
-            Regex::new(pattern).expect("a valid pattern")
+            text::pattern(pattern)
         });
         let crash = Self::crash(output);
         let status = STATUS
@@ -175,7 +176,7 @@ pub fn check_model(asked: &str, answered: &str) -> Result<(), Fault> {
 /// A model's id without what a route to it adds: `us.anthropic.…-v1:0`, `vendor/…`, `…[1m]`.
 fn bare(model: &str) -> String {
     let model = model.to_lowercase().replace('@', "-");
-    let id = model.rsplit('/').next().and_then(|id| id.rsplit("anthropic.").next());
+    let id = text::base_name(&model).rsplit("anthropic.").next();
     let id = id.and_then(|id| id.split('[').next()).unwrap_or_default();
     id.trim_end_matches(":0").trim_end_matches("-v1").to_owned()
 }

@@ -8,6 +8,7 @@ use regex_lite::Regex;
 
 use super::wording::{self, Field};
 use super::{marker, record};
+use crate::text;
 
 /// A line that is all bold, or a record, heads what follows it as the smallest of headings would.
 const MINOR_HEADING: Shape = Shape::Heading(7);
@@ -325,7 +326,7 @@ fn without_markup(html: &str) -> String {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         let tags =
             r"</?(?:details|summary|div|p|h\d|ul|ol|li|b|strong|em|sub|br|code)(?: [^<>\n]*|/)?>";
-        Regex::new(&format!(r"(?m){tags}|^</?[a-z_]+>\r?(\n)")).expect("the pattern is valid")
+        text::pattern(&format!(r"(?m){tags}|^</?[a-z_]+>\r?(\n)"))
     });
     MARKUP.replace_all(html, " $1").into_owned()
 }

@@ -39,6 +39,12 @@ pub struct Finding {
     pub detail: String,
 }
 
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} · {}", self.severity, self.text)
+    }
+}
+
 /// What a reply reports. It is clean only if it has neither a finding nor a doubt.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {

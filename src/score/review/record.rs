@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::marker;
 use super::wording::{self, Field};
 use crate::cases::Severity;
+use crate::text;
 
 /// How deep in a JSON value findings are looked for. Each level is one more pass over its text.
 const JSON_DEPTH: usize = 5;
@@ -53,9 +54,8 @@ impl Scanner {
 }
 
 fn attributes(directive: &str) -> Vec<(String, String)> {
-    static PAIR: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(\w+)=(?:"((?:[^"\\]|\\.)*)"|([^\s}]+))"#).expect("the pattern is valid")
-    });
+    static PAIR: LazyLock<Regex> =
+        LazyLock::new(|| text::pattern(r#"(\w+)=(?:"((?:[^"\\]|\\.)*)"|([^\s}]+))"#));
     let pair = |found: regex_lite::Captures| {
         let value = found.get(2).or(found.get(3))?.as_str();
         Some((found[1].to_owned(), value.replace("\\\"", "\"")))

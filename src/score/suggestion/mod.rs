@@ -10,6 +10,7 @@ use self::clues::Clues;
 use super::Finding;
 use super::terms::{self, Corpus, Vector};
 use crate::cases::{Case, Defect, diff};
+use crate::text::base_name;
 
 /// The evidence at which a finding is suggested. `benches/matching.rs` measures it.
 const ENOUGH: f32 = 0.25;
@@ -142,10 +143,6 @@ pub(super) fn split(text: &str) -> (&str, &str) {
 
 fn opening(detail: &str) -> &str {
     &detail[..detail.floor_char_boundary(DETAIL_BYTES)]
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn pieces(place: &str) -> impl Iterator<Item = &str> {

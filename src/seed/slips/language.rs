@@ -1,5 +1,7 @@
 //! The languages in which slips are planted, and their grammars.
 
+use crate::text;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
     Go,
@@ -15,7 +17,7 @@ pub enum Language {
 impl Language {
     /// The language of a file and its grammar, by its extension or else its `#!` line.
     pub fn of(path: &str, text: &str) -> Option<(Self, tree_sitter::Language)> {
-        let name = path.rsplit('/').next()?;
+        let name = text::base_name(path);
         let kind = match name.rsplit_once('.') {
             Some((_, extension)) => extension,
             None => interpreter(text)?,
@@ -46,7 +48,7 @@ impl Language {
 /// `python` for `#!/usr/bin/env python3.12`.
 fn interpreter(text: &str) -> Option<&str> {
     let command = text.strip_prefix("#!")?.lines().next()?.split_whitespace();
-    let mut programs = command.filter_map(|word| word.rsplit('/').next());
+    let mut programs = command.map(text::base_name);
     let program = programs.find(|word| *word != "env" && !word.starts_with('-'))?;
     Some(program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::survey::Source;
+use crate::disk;
 use crate::skills::files::{SKILL_FILE, Skill, front_matter_name};
 use crate::text;
 
@@ -63,7 +64,7 @@ impl Installed {
             let folder =
                 path.parent().filter(|it| path.ends_with(SKILL_FILE) && *it != Path::new(""));
             if let Some(folder) = folder {
-                let called = folder.file_name().unwrap_or_default().to_string_lossy();
+                let called = disk::name(folder);
                 let text = read(file);
                 let is_namesake = name.is_some() && front_matter_name(&text) == name;
                 if self.skill.is_called(&called) || is_namesake || text == self.text {
@@ -103,7 +104,7 @@ impl Installed {
         if !ARCHIVES.iter().any(|it| kind == *it) {
             return false;
         }
-        let folder = self.skill.path.file_name().unwrap_or_default().to_string_lossy();
+        let folder = disk::name(&self.skill.path);
         let mut names =
             [&*self.skill.name, &folder].into_iter().chain(front_matter_name(&self.text));
         // Zip and tar spell out the names of their files. A compressed tar has only its own path to go by.
@@ -113,7 +114,7 @@ impl Installed {
         let listing = String::from_utf8_lossy(&bytes);
         let is_of_a_skill =
             listing.contains(SKILL_FILE) || path.to_string_lossy().contains("skill");
-        let own = path.file_name().unwrap_or_default().to_string_lossy();
+        let own = disk::name(path);
         names.any(|name| {
             let rest = own.strip_prefix(name).map(|rest| rest.trim_start_matches("-skill"));
             let rest = rest

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::disk;
 use crate::skills::files::{Eval, SKILL_FILE, TELEMETRY, TOOL_RULES};
-use crate::text;
+use crate::text::{self, one_spaced};
 
 /// A file of data that holds all the marks of one of these is evals, scores, a handoff block, a
 /// trace, telemetry or our JUnit report, whatever it is called.
@@ -138,7 +139,7 @@ impl Key {
 
 /// The folders around `path` that hold a skill-creator's results, the widest first.
 pub fn workspaces(path: &Path) -> impl Iterator<Item = &Path> {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = |path: &Path| disk::name(path).into_owned();
     let arm = path
         .ancestors()
         .skip(1)
@@ -168,7 +169,7 @@ pub fn is_record(path: &Path) -> bool {
 }
 
 fn is_kind(path: &Path, kinds: &[&str]) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = disk::name(path).to_lowercase();
     let endings = name.split_once('.').unwrap_or_default().1;
     endings.split(|c: char| !c.is_alphanumeric()).any(|kind| kinds.contains(&kind))
 }
@@ -184,8 +185,4 @@ fn spellings(sentence: &str) -> BTreeSet<String> {
     ];
     let is_telling = sentence.split_whitespace().count() >= TELLING_WORDS;
     escaped.into_iter().filter(|_| is_telling).map(one_spaced).collect()
-}
-
-fn one_spaced(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -11,6 +11,7 @@ use glob::Pattern;
 use super::shell::{Simple, simple_commands};
 use super::tree;
 use crate::skills::files::inner_path;
+use crate::text;
 
 /// Words after which the real program is still to come.
 const WRAPPERS: &[&str] = &[
@@ -258,7 +259,7 @@ fn unwrapped<'w>(words: &'w [&'w str]) -> &'w [&'w str] {
 }
 
 fn program_name(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program);
+    let name = text::base_name(program);
     name.strip_prefix("python").map_or(name, |_| "python")
 }
 

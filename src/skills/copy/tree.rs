@@ -5,12 +5,14 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use crate::disk;
+
 /// All but the folders under `root`, by their paths from it. `enters` is asked about each folder,
 /// and a `.git` is passed over. What cannot be read is as if it were not there.
 pub fn walk(root: &Path, mut enters: impl FnMut(&Path) -> bool) -> Vec<PathBuf> {
     let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.join(&folder)).into_iter().flatten().flatten() {
+        for entry in disk::entries(&root.join(&folder)) {
             let path = folder.join(entry.file_name());
             match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 _ if entry.file_name() == ".git" => {}
@@ -29,7 +31,7 @@ pub fn shallowest(root: &Path, most: usize) -> (Vec<PathBuf>, bool) {
     let (mut files, mut level, mut room) = (Vec::new(), vec![PathBuf::new()], most);
     while !level.is_empty() {
         let entries = level.iter().flat_map(|folder| {
-            let entries = fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+            let entries = disk::entries(&root.join(folder));
             entries
                 .map(|it| (folder.join(it.file_name()), it.file_type().is_ok_and(|it| it.is_dir())))
         });

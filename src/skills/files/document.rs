@@ -2,19 +2,15 @@
 //! change stays: unknown fields, key order, layout and the spelling of numbers.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, Permissions};
-use std::io::Write;
 use std::ops::Range;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use rustix::fs::Access;
+use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, ser};
 
-use crate::text;
+use crate::{disk, text};
 
 const LIMIT: u64 = 256 << 20;
 
@@ -48,10 +44,10 @@ impl Document {
 
     /// Reads the file as it is now, and puts the edited one in its place. Other `evals` wait their turn.
     pub fn edit(path: &Path, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let _turn = take_turn(path)?;
+        let _turn = disk::take_turn(path)?;
         let mut document = Self::read(path)?;
         edit(&mut document).with_context(|| format!("cannot write {}", path.display()))?;
-        replace(path, &document.text)
+        disk::replace(path, &document.text)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -190,56 +186,6 @@ impl Document {
 fn range(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
-}
-
-/// Writes a file whole or not at all. A link stays a link, and permissions stay as they are.
-pub fn replace(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        let (folder, path) = make_way(path)?;
-        let mut draft = tempfile::Builder::new();
-        let mut draft = draft.permissions(Permissions::from_mode(0o666)).tempfile_in(&folder)?;
-        if let Ok(old) = path.metadata() {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        anyhow::Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Keeps other `evals` from editing the file until this is dropped. The lock is on its folder: the
-/// file is replaced, and a lock file would show in `git status`.
-pub fn take_turn(path: &Path) -> Result<File> {
-    let lock = || {
-        let folder = File::open(make_way(path)?.0)?;
-        anyhow::Ok(folder.lock().map(|()| folder)?)
-    };
-    lock().with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// Makes the folder of the file that `path` leads to, and returns both.
-fn make_way(path: &Path) -> Result<(PathBuf, PathBuf)> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().context("it is not a file")?.to_owned();
-    fs::create_dir_all(&folder)?;
-    Ok((folder, path))
-}
-
-/// Fails now, before anything is paid for, where [`replace`] would fail later. It changes nothing.
-pub fn ensure_writable(path: &Path) -> Result<()> {
-    let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = real.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(&real);
-    let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
-    ensure!(
-        folder.is_dir()
-            && may_write(folder)
-            && (!real.exists() || real.is_file() && may_write(&real)),
-        "cannot write {}; make it a writable file, in a writable folder",
-        path.display()
-    );
-    Ok(())
 }
 
 #[cfg(test)]

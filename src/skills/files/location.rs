@@ -1,11 +1,11 @@
 //! Finding a project's root, and the skills that carry evals of their own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::{Document, EVALS_FILE, Skill, label};
+use crate::disk;
 
 /// Where skills with evals of their own are looked for.
 const HOMES: [&str; 5] =
@@ -41,9 +41,7 @@ pub fn owner(file: &Path, root: &Path) -> Option<Skill> {
 pub fn with_own_evals(root: &Path) -> Vec<Skill> {
     let mut skills = Vec::new();
     for home in HOMES {
-        let folders = fs::read_dir(root.join(home)).into_iter().flatten().flatten();
-        let mut folders: Vec<PathBuf> = folders.map(|folder| folder.path()).collect();
-        folders.sort();
+        let folders = disk::children(&root.join(home));
         skills.extend(folders.iter().filter_map(|folder| owner(&folder.join(OWN_FILE), root)));
     }
     skills

@@ -11,7 +11,7 @@ mod rules;
 mod skill;
 
 pub use dimension::{Dimension, Figures};
-pub use document::{Document, ensure_writable, replace, take_turn};
+pub use document::Document;
 pub use eval::{Assertion, Eval};
 pub use handoff::Handoff;
 pub use project::{Listing, Project};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{inner_path, label};
+use crate::disk;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -38,7 +39,7 @@ impl Skill {
         if path.ends_with(SKILL_FILE) {
             path.pop();
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = disk::name(&path).into_owned();
         ensure!(
             !name.is_empty(),
             "a skill cannot be the whole repository; move it to .agents/skills/NAME"
@@ -57,7 +58,7 @@ impl Skill {
 
     /// Where its workflow is once it has been promoted, from the project's root.
     pub fn workflow(&self) -> PathBuf {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = disk::name(&self.path);
         Path::new(".agents/workflows").join(format!("{name}.md"))
     }
 }

@@ -10,12 +10,14 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::Value;
 
+use crate::disk;
 use crate::runner::Step;
 use crate::skills::copy::{Change, Installed};
 use crate::skills::files::{Eval, SKILL_FILE, front_matter_name};
 use crate::skills::phrases::Phrases;
 use crate::skills::transcript::Effort;
 use crate::text;
+use crate::text::{base_name, pattern};
 
 /// So many words in a row are a quotation.
 const QUOTATION: usize = 6;
@@ -62,7 +64,7 @@ impl<'a> Blind<'a> {
         prose.allow(&eval.task);
 
         let asked = eval.sentences().chain([&*eval.task]).collect::<String>().to_lowercase();
-        let folder = skill.folder.file_name().unwrap_or_default().to_string_lossy();
+        let folder = disk::name(&skill.folder);
         let names = [&*skill.skill.name, &folder].into_iter().chain(front_matter_name(&skill.text));
         let places = skill.places.iter().map(|place| place.to_string_lossy().into_owned());
         let folders = places.chain(names.clone().map(|name| format!("skills/{name}")));
@@ -209,7 +211,7 @@ impl<'a> Blind<'a> {
                 let word = word.trim_end_matches(['/', '*', '.']);
                 // Such as `.claude/skills`, but not the project's `src/skills` or `/api/skills`.
                 let is_shelf = word.strip_suffix("/skills").is_some_and(|above| {
-                    above.rsplit('/').next().is_some_and(|it| it.starts_with('.'))
+                    base_name(above).starts_with('.')
                         || self.skill.folder.parent() == Some(Path::new(word))
                 });
                 !self.is_about_skills && (word.ends_with(SKILL_FILE) || is_shelf)
@@ -242,10 +244,6 @@ impl<'a> Blind<'a> {
             rest.strip_prefix('/').or(rest.is_empty().then_some("")).filter(|_| starts)
         })
     }
-}
-
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
 }
 
 fn is_document(path: &str) -> bool {

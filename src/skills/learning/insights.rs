@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::Ruling;
 use super::draft::with_line_ends_of;
 use super::rounds::gains;
-use crate::skills::files;
+use crate::disk;
 use crate::skills::plan::Arm;
 use crate::skills::run::Run;
 use crate::skills::tally::Tally;
@@ -17,7 +17,7 @@ pub const FILE: &str = ".agents/evals/insights.md";
 /// Adds the run's entries, unless the file has them.
 pub fn add(run: &Run, now: &str) -> Result<()> {
     let path = run.plan.root.join(FILE);
-    let _turn = files::take_turn(&path)?;
+    let _turn = disk::take_turn(&path)?;
     let old = path.exists().then(|| text::read(&path, u64::MAX)).transpose();
     let old = old.with_context(|| format!("cannot read {}", path.display()))?;
     let old = old.unwrap_or("# Insights\n".into());
@@ -54,5 +54,5 @@ pub fn add(run: &Run, now: &str) -> Result<()> {
             );
         }
     }
-    files::replace(&path, &format!("{old}{}", with_line_ends_of(&old, entries)))
+    disk::replace(&path, &format!("{old}{}", with_line_ends_of(&old, entries)))
 }

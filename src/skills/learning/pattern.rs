@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::Evidence;
 use super::draft::{self, Draft};
 use super::workflow::Finish;
+use crate::disk;
 use crate::skills::comparison::Comparison;
 use crate::skills::copy::Installed;
-use crate::skills::files::{self, PatternRow, Project, Skill};
+use crate::skills::files::{PatternRow, Project, Skill};
 use crate::skills::order::Purpose;
 use crate::skills::phrases::Phrases;
 use crate::skills::plan::{Arm, Plan};
@@ -143,7 +144,7 @@ pub fn ensure_possible(plan: &Plan) -> Result<()> {
     let skill = &plan.subject().skill;
     ensure_inside(&plan.root, skill)?;
     let files = [skill.file(), skill.path.join(FOLDER).join("pattern.md")];
-    files.iter().try_for_each(|file| files::ensure_writable(&plan.root.join(file)))
+    files.iter().try_for_each(|file| disk::ensure_writable(&plan.root.join(file)))
 }
 
 fn ensure_inside(root: &Path, skill: &Skill) -> Result<()> {
@@ -175,7 +176,7 @@ pub fn kept_pattern(run: &Run, now: &str) -> Option<PatternRow> {
         tokens_without: without.tokens(),
         tokens_with: with.tokens(),
         tokens_saved: shift.as_ref().map(|shift| 0.0 - shift.delta),
-        conclusion: shift.map(|shift| shift.conclusion),
+        conclusion: shift.map(|shift| shift.conclusion.to_string()),
     })
 }
 
@@ -198,6 +199,6 @@ pub fn put_in_place(run: &Run) -> Result<()> {
     );
     let now = text::read(&skill_file, text::FILE_LIMIT);
     let now = now.with_context(|| format!("cannot read {}", skill_file.display()))?;
-    files::replace(&file, text)?;
-    files::replace(&skill_file, &linked(&now, summary, path))
+    disk::replace(&file, text)?;
+    disk::replace(&skill_file, &linked(&now, summary, path))
 }

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::draft::{self, Draft};
 use super::{Footing, Ruling, insights, pattern};
+use crate::disk;
 use crate::skills::copy::Survey;
 use crate::skills::event::Event;
-use crate::skills::files::{self, Document, Skill, split_front_matter};
+use crate::skills::files::{Document, Skill, split_front_matter};
 use crate::skills::plan::{Arm, Plan};
 use crate::skills::record;
 use crate::skills::run::{OpenRun, Run};
@@ -122,13 +123,13 @@ pub fn proposer(runs: &Runs, root: &Path, skill: &Skill) -> Result<Option<Run>> 
 pub fn ensure_possible(plan: &Plan) -> Result<()> {
     let skill = &plan.subject().skill;
     let files = [proposal_file(skill), skill.file(), insights::FILE.into()];
-    files.iter().try_for_each(|file| files::ensure_writable(&plan.root.join(file)))
+    files.iter().try_for_each(|file| disk::ensure_writable(&plan.root.join(file)))
 }
 
 /// Writes the revision that was kept, if one was, beside SKILL.md.
 pub fn propose(run: &Run, now: &str) -> Result<()> {
     let Some((_, draft)) = run.kept() else { return Ok(()) };
-    files::replace(&run.plan.root.join(proposal_file(&run.plan.subject().skill)), &draft.text)?;
+    disk::replace(&run.plan.root.join(proposal_file(&run.plan.subject().skill)), &draft.text)?;
     insights::add(run, now)
 }
 
@@ -147,7 +148,7 @@ pub fn apply(run: &mut OpenRun, state: &Path) -> Result<()> {
         proposal.display()
     );
     ensure_measured(&run.plan, state)?;
-    files::replace(&root.join(file), &draft.text)?;
+    disk::replace(&root.join(file), &draft.text)?;
     Document::edit(&run.plan.file, |document| {
         record::add_scores(document, run, arm, &record::now())
     })?;

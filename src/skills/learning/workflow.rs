@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::pattern::{link, split_title};
+use crate::disk;
 use crate::git::{self, Edit, Publication, Published, Push};
-use crate::skills::files::{self, PatternRow, Project, Skill};
+use crate::skills::files::{PatternRow, Project, Skill};
 use crate::text::{self, count};
 
 const FEWEST_PATTERNS: usize = 3;
@@ -54,7 +55,7 @@ impl Finish {
                 "{} was written or edited by someone else, and is left as it is; rename or delete it",
                 file.display()
             );
-            files::ensure_writable(&file)?;
+            disk::ensure_writable(&file)?;
         }
         if self.commit {
             let (top, _) = in_repository(&project.root, &skill.file())?;
@@ -70,7 +71,7 @@ impl Finish {
         self.ensure_possible(project, skill)?;
         let (root, patterns) = (&project.root, project.patterns(skill)?);
         if self.promote {
-            files::replace(&root.join(skill.workflow()), &workflow(root, skill, &patterns)?)?;
+            disk::replace(&root.join(skill.workflow()), &workflow(root, skill, &patterns)?)?;
         }
         if self.commit {
             // SKILL.md links every pattern, so none may be left behind.

@@ -141,10 +141,7 @@ impl<'a> View<'a> {
                 finding.detail.clone()
             }
             (None, []) => item.script.reply.text.clone(),
-            (None, unlisted) => unlisted
-                .iter()
-                .map(|finding| format!("{} · {}\n", finding.severity, finding.text))
-                .collect(),
+            (None, unlisted) => unlisted.iter().map(|finding| format!("{finding}\n")).collect(),
         };
         if !more.trim().is_empty() {
             lines.extend(hang("  ", more.trim(), width, rows.saturating_sub(lines.len()).max(1)));

@@ -8,8 +8,8 @@ use super::diff::Diff;
 use super::listing::{Listing, REACH, Row};
 use crate::cases::{Case, Side};
 use crate::exam::{AlarmItem, Answer, Call, DefectItem};
-use crate::runner;
 use crate::score::{Arm, Bar, Fate, Mark};
+use crate::text;
 use crate::ui::item;
 use crate::ui::table::{Entry, OfCase, Table, Tone};
 
@@ -103,7 +103,7 @@ impl<'a> Reply<'a> {
             Answer::FailedTwice(why) => Err(format!("The call failed twice: {why}")),
             Answer::Script(script) => Ok(highlighted(&script.reply.text, &notes)),
         };
-        let latency = answer.script().map(|script| runner::seconds(script.reply.latency_ms));
+        let latency = answer.script().map(|script| text::seconds(script.reply.latency_ms));
         Self { arm, label, notes, latency, is_open: false, text }
     }
 }

@@ -22,7 +22,7 @@ pub struct Visible;
 impl Escaper for Visible {
     fn write_escaped_str<W: fmt::Write>(&self, mut page: W, text: &str) -> fmt::Result {
         let mut shown = 0;
-        for (at, c) in text.char_indices().filter(|&(_, c)| is_unseen(c)) {
+        for (at, c) in text::unusual(text).filter(|&(_, c)| is_unseen(c)) {
             Html.write_escaped_str(&mut page, &text[shown..at])?;
             write!(page, "⟨U+{:04X}⟩", u32::from(c))?;
             shown = at + c.len_utf8();
@@ -33,7 +33,7 @@ impl Escaper for Visible {
 
 fn is_unseen(c: char) -> bool {
     match c {
-        '\t' | '\n' => false,
+        '\t' => false,
         // Spaces of no width, and tag characters, which can spell a whole hidden message.
         '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}' => true,
         c => text::steers(c),

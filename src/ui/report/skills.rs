@@ -7,6 +7,7 @@ use askama::Template;
 
 use super::chart::{Chart, Labels, Measure, Point, Reading};
 use super::page;
+use crate::disk;
 use crate::skills::Arm;
 use crate::skills::files::Dimension;
 use crate::skills::status::{EvalStatus, Outing, SkillStatus, Status};
@@ -23,7 +24,7 @@ struct Report<'a> {
 }
 
 pub fn write(status: &Status, root: &Path, path: &Path) -> Result<()> {
-    let project = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let project = disk::name(root).into_owned();
     page::write(&Report { project, status }, path)
 }
 

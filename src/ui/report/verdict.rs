@@ -70,10 +70,7 @@ impl<'a> Change<'a> {
     }
 
     pub fn tone(&self) -> Tone {
-        match self.shift.p <= SIGNIFICANT {
-            true => Tone::good_if(self.shift.conclusion.starts_with("better")),
-            false => Tone::Plain,
-        }
+        self.shift.conclusion.is_better().map_or(Tone::Plain, Tone::good_if)
     }
 
     /// The sign-flip test, for someone who has not met it.

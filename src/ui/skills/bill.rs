@@ -2,14 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::runner::{ATTEMPTS, Candidate, rounded};
+use crate::runner::{ATTEMPTS, Candidate};
 use crate::skills::cast::{Crew, spelling};
 use crate::skills::{Plan, Purpose, Run, Runs, Sequel, Survey};
-use crate::text::{self, count};
+use crate::text::{self, count, rounded};
 use crate::ui::Rows;
-
-/// The most paths that a row names.
-const NAMED: usize = 6;
 
 pub struct Bill<'a> {
     pub plan: &'a Plan,
@@ -163,11 +160,5 @@ fn role(rows: &mut Rows, role: &str, candidate: &Candidate, details: Vec<(&str, 
 }
 
 fn listed(paths: impl Iterator<Item = impl AsRef<Path>>) -> Option<String> {
-    let mut paths: Vec<String> =
-        paths.map(|it| text::one_line(&it.as_ref().to_string_lossy())).collect();
-    if paths.len() > NAMED {
-        let more = paths.split_off(NAMED - 1).len();
-        paths.push(format!("and {more} more"));
-    }
-    (!paths.is_empty()).then(|| paths.join(", "))
+    text::first_few(paths.map(|path| path.as_ref().display().to_string()))
 }

@@ -5,13 +5,12 @@ use std::path::Path;
 use chrono::SecondsFormat;
 use serde_json::{Map, Value, json};
 
-use crate::runner::Candidate;
 use crate::skills::files::PatternRow;
 use crate::skills::learning::{Round, kept_pattern, revision};
 use crate::skills::status::Status;
 use crate::skills::{Arm, Comparison, Fate, Grade, Purpose, Run, Tally, trace};
 use crate::stats::{pass_at_k, pass_hat_k};
-use crate::ui::json::{FORMAT, cost};
+use crate::ui::json::{FORMAT, candidate, cost};
 
 /// `sequels` are the runs that crystallized its evals.
 pub fn run<'a>(run: &Run, sequels: impl Iterator<Item = &'a Run>) -> Value {
@@ -72,10 +71,6 @@ fn rounds(run: &Run) -> Value {
 /// For a trace that has been crystallized before.
 pub fn pattern(pattern: &PatternRow) -> Value {
     json!({ "format": FORMAT, "pattern": pattern })
-}
-
-fn candidate(Candidate { vendor, model, effort, server }: &Candidate) -> Value {
-    json!({ "vendor": vendor, "model": model, "effort": effort, "cli": server.name() })
 }
 
 fn tallies(run: &Run, tallies: &[Tally]) -> Value {

@@ -7,8 +7,8 @@ pub mod learning;
 pub mod run;
 pub mod status;
 
-use crate::runner::rounded;
 use crate::skills::files::Side;
+use crate::text::rounded;
 
 /// What stands for a figure that was not measured.
 const UNKNOWN: &str = "—";

@@ -1,11 +1,12 @@
 //! A skill run that ends early loses nothing that was paid for.
 
+use std::io::Read;
 use std::process::Child;
 
 use serde_json::json;
 
-use super::{FILE, SKILL, Shop};
-use crate::support::{Ran, column, signal, wait_until};
+use super::{EXAMPLE, FILE, SKILL, Shop};
+use crate::support::{EVALS, Ran, column, signal, wait_until};
 
 /// Waits until the test says so, once it has said that it is waiting.
 pub fn waiting(shop: &Shop) -> String {
@@ -43,6 +44,45 @@ fn the_same_command_goes_on_from_an_interruption_and_scores_are_added_once() {
     assert_eq!((shop.calls("agent"), shop.calls("judge")), (3, 4));
     assert_eq!(scores(&shop), ["true"; 3]);
     assert!(shop.text("junit.xml").contains("errors=\"0\""));
+}
+
+#[test]
+fn a_detached_run_passes_no_gate_until_it_is_resumed_and_outlives_whoever_waits() {
+    let shop = Shop::new();
+    shop.play("agent", &format!("{}; usual", waiting(&shop)));
+    let line = "run add-column --yes --detach --json";
+    let run = shop.skill(line).exits(3).says("evals skill resume --run").json();
+    assert_eq!((&run["state"], &run["passed"]), (&json!("calling"), &json!(false)));
+    shop.evals(&["resume", "--detach"]).exits(3).says("under way");
+    shop.skill(line).exits(2).says("wait for them with `evals skill resume");
+
+    let wait = || {
+        let mut waiter = shop.command(EVALS, &["skill", "resume"]).spawn().unwrap();
+        waiter.stderr.as_mut().unwrap().read_exact(&mut [0; 3]).unwrap();
+        waiter
+    };
+    let (mut killed, waiter) = (wait(), wait());
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    shop.write("go", "");
+    Ran::from(waiter.wait_with_output().unwrap()).ok().prints("1 of 1 eval passed");
+    assert_eq!((shop.calls("agent"), shop.calls("judge"), shop.litter()), (3, 3, 0));
+    assert_eq!(scores(&shop), ["true"; 3]);
+}
+
+#[test]
+fn a_detached_run_that_stops_says_why_and_goes_on_with_another_judge() {
+    let shop = Shop::new();
+    shop.play("judge", &format!("{}; echo 'bad key' >&2; exit 1", waiting(&shop)));
+    shop.skill("run add-column --trials 1 --yes --detach").exits(3);
+    let mut waiter = shop.command(EVALS, &["skill", "resume"]).spawn().unwrap();
+    waiter.stderr.as_mut().unwrap().read_exact(&mut [0; 3]).unwrap();
+    shop.write("go", "");
+    Ran::from(waiter.wait_with_output().unwrap()).exits(3).says("bad key");
+
+    let judge = format!("sh {EXAMPLE}/.agents/evals/scripted/judge.sh");
+    shop.evals(&["skill", "resume", "--detach", "--judge-command", &judge]).exits(3);
+    shop.evals(&["skill", "resume"]).ok();
+    assert_eq!((shop.calls("agent"), shop.calls("judge"), scores(&shop).len()), (1, 2, 1));
 }
 
 #[test]

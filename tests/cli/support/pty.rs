@@ -79,13 +79,12 @@ impl Pty {
 
     /// Presses one key, once the program is waiting for one.
     pub fn press(&mut self, key: &str) -> &mut Self {
-        let is_raw = || {
-            self.terminal
-                .get_termios()
-                .is_some_and(|termios| termios.local_flags.bits() & libc::ICANON == 0)
-        };
-        super::wait_until("a key is awaited", is_raw);
+        super::wait_until("a key is awaited", || self.is_raw());
         self.send(key)
+    }
+
+    pub fn is_raw(&self) -> bool {
+        self.terminal.get_termios().unwrap().local_flags.bits() & libc::ICANON == 0
     }
 
     pub fn send(&mut self, keys: &str) -> &mut Self {

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use crate::disk;
 use crate::runner::Step;
-use crate::runner::confinement::{Confinement, entries};
+use crate::runner::confinement::Confinement;
 use crate::runner::vendors::trace::{self, Trace};
 use crate::runner::vendors::{Call, Probe, events, items, string};
 
@@ -62,14 +63,17 @@ fn around(place: &Path, kept: &Path) -> Vec<PathBuf> {
         return vec![place.to_owned()];
     }
     let folders = kept.ancestors().skip(1).take_while(|folder| folder.starts_with(place));
-    folders.flat_map(entries).filter(|path| !kept.starts_with(path) && !path.is_symlink()).collect()
+    folders
+        .flat_map(disk::children)
+        .filter(|path| !kept.starts_with(path) && !path.is_symlink())
+        .collect()
 }
 
 /// The rows of the call's session file.
 pub fn session(call: &Call) -> Vec<Value> {
     let mut paths = vec![call.scratch.path().join("home/sessions")];
     for _ in ["year", "month", "day", "file"] {
-        paths = paths.iter().flat_map(|folder| entries(folder)).collect();
+        paths = paths.iter().flat_map(|folder| disk::children(folder)).collect();
     }
     let texts = paths.iter().filter_map(|path| std::fs::read_to_string(path).ok());
     texts.flat_map(|text| events(&text).collect::<Vec<_>>()).collect()

@@ -13,7 +13,7 @@ use super::{
     Adapter, Bait, Call, DUMMY_KEY, Facts, Fault, Kind, Launch, Login, Probe, TIME_TO_LEAVE,
     check_model, events, items, join, settings, skill, string, total,
 };
-use crate::runner::confinement::entries;
+use crate::disk;
 use crate::runner::environment::Environment;
 use crate::runner::process::Output;
 use crate::runner::scratch::Scratch;
@@ -171,7 +171,7 @@ fn stored_login(environment: &Environment) -> Value {
 }
 
 fn transcript(call: &Call) -> Vec<Value> {
-    let sessions = entries(&call.scratch.path().join("home/session-state"));
+    let sessions = disk::children(&call.scratch.path().join("home/session-state"));
     let texts =
         sessions.iter().flat_map(|session| fs::read_to_string(session.join("events.jsonl")));
     texts.flat_map(|text| events(&text).collect::<Vec<_>>()).collect()

@@ -18,6 +18,7 @@ pub use span::Span;
 
 use super::address::Address;
 use super::content::{Entry, stays_inside};
+use super::plumbing;
 use super::repo::cause;
 use crate::text;
 
@@ -83,15 +84,12 @@ impl Source {
         let [base, ours, theirs] =
             [fix.before, change.after, fix.after].map(|Snapshot(id)| self.raw.find_tree(id));
         let mut merged = self.raw.merge_trees(&base?, &ours?, &theirs?, None)?;
-        let conflicts = merged.conflicts()?.flatten().filter_map(|sides| sides.their.or(sides.our));
-        let paths: Vec<_> =
-            conflicts.map(|entry| String::from_utf8_lossy(&entry.path).into_owned()).collect();
         if merged.has_conflicts() {
             let head = &change.head_name;
             bail!(
                 "the fix does not apply cleanly to {head}: it conflicts in {}. Make a commit that does, and give that to --fix:\n  \
                  git switch --detach {head} && git cherry-pick {}",
-                text::excerpt(&paths.join(", "), 300),
+                text::excerpt(&plumbing::conflicts(&merged)?.join(", "), 300),
                 fix.commits()
             );
         }
