@@ -1,11 +1,12 @@
 //! A case, its answer key, and the papers that a candidate may see of it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::text;
+use crate::text::{self, significant_lines};
 
 /// One usable case: it has a diff and at least one defect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,9 +37,36 @@ impl Case {
 
     /// Covers what affects a result and nothing else, so retitling a case keeps its results.
     pub fn hash(&self) -> String {
-        let twin = self.twin.as_ref().map_or("", |twin| &twin.diff);
-        let key = self.defects.iter().flat_map(|defect| [&*defect.place, &*defect.what]);
-        text::fingerprint([&*self.context, &*self.diff, twin].into_iter().chain(key), 8)
+        text::fingerprint(Content(self).parts(), 8)
+    }
+}
+
+/// What a case's [hash](Case::hash) covers, as a key that is found without hashing its diffs.
+#[derive(Clone, Copy)]
+pub struct Content<'a>(pub &'a Case);
+
+impl<'a> Content<'a> {
+    fn parts(self) -> impl Iterator<Item = &'a str> {
+        let Case { context, diff, twin, defects, .. } = self.0;
+        let twin = twin.as_ref().map_or("", |twin| &twin.diff);
+        let key = defects.iter().flat_map(|defect| [&*defect.place, &*defect.what]);
+        [context, diff, twin].into_iter().chain(key)
+    }
+}
+
+impl PartialEq for Content<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let is_alike = |(a, b)| a == b || significant_lines(a).eq(significant_lines(b));
+        self.0.defects.len() == other.0.defects.len()
+            && self.parts().zip(other.parts()).all(is_alike)
+    }
+}
+
+impl Eq for Content<'_> {}
+
+impl Hash for Content<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        significant_lines(&self.0.context).for_each(|line| line.hash(hasher));
     }
 }
 

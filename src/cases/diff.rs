@@ -3,6 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::text;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// `diff --git`, `index`, `---`, `+++` and the like.
@@ -38,7 +40,7 @@ impl<'a> Line<'a> {
 
 /// Every line of `diff`, classified.
 pub fn lines(diff: &str) -> Vec<Line<'_>> {
-    let raw: Vec<&str> = diff.lines().collect();
+    let raw = Vec::from_iter(text::lines(diff).map(|line| line.strip_suffix('\r').unwrap_or(line)));
     let starts = |at: usize, prefix| raw.get(at).is_some_and(|line| line.starts_with(prefix));
     let mut lines: Vec<Line> = Vec::with_capacity(raw.len());
     let (mut path, mut number, mut in_hunk) = ("", 1, false);

@@ -17,8 +17,9 @@ impl Fence {
     pub fn body(&self, lines: &[&str]) -> String {
         // A CR belongs to the file where the fence line has one too, and else to the diffed code.
         let is_crlf = lines[self.open].ends_with('\r');
-        let mut body = String::new();
-        for line in &lines[self.open + 1..self.close.unwrap_or(lines.len())] {
+        let lines = &lines[self.open + 1..self.close.unwrap_or(lines.len())];
+        let mut body = String::with_capacity(lines.iter().map(|line| line.len() + 1).sum());
+        for line in lines {
             let line = line.strip_suffix('\r').filter(|_| is_crlf).unwrap_or(line);
             body.push_str(&line[indent(line).min(self.indent)..]);
             body.push('\n');

@@ -57,7 +57,7 @@ pub fn diff(outline: &Outline, section: &Section) -> Result<Option<String>, Prob
             ));
         }
         check_body(&body, fence.open + 1)?;
-        whole.push_str(&body);
+        whole = if whole.is_empty() { body } else { whole + &body };
     }
     if let Some(at) = stray_line(outline, section, &fences) {
         let message =
@@ -79,7 +79,7 @@ fn check_body(body: &str, start: usize) -> Result<(), Problem> {
     let is_foreign = |line: &str| {
         line.starts_with("## ") || !line.starts_with(' ') && Marker::read(line).is_some()
     };
-    if let Some(offset) = body.lines().position(is_foreign) {
+    if let Some(offset) = text::lines(body).position(is_foreign) {
         let message = "this line is inside a diff's fence but is no diff line; \
                        close the fence above it, or restore its leading space";
         return Err(Problem::at(start + offset, message));

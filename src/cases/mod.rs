@@ -16,7 +16,7 @@ mod spoilers;
 mod tests;
 mod write;
 
-pub use case::{Case, Defect, Kind, Paper, Severity, Side, Twin};
+pub use case::{Case, Content, Defect, Kind, Paper, Severity, Side, Twin};
 pub use key::defect;
 pub use reading::{Problem, Reading};
 pub use set::{Entry, FOLDER, Set};

@@ -6,6 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::fence::{self, Fence};
 use super::fields;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -82,7 +83,7 @@ struct Heading {
 
 impl<'a> Outline<'a> {
     pub fn new(text: &'a str) -> Self {
-        let lines: Vec<&str> = text.split_terminator('\n').collect();
+        let lines: Vec<&str> = text::lines(text).collect();
         let fences = fence::find(&lines);
         let mut roles = vec![Role::Prose; lines.len()];
         for fence in &fences {

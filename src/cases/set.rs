@@ -1,12 +1,13 @@
 //! The set: a folder of case files, read under the cap.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
 
-use super::{Case, Problem, Reading, cap, fields};
+use super::{Case, Content, Problem, Reading, cap, fields};
 use crate::text;
 
 /// The folder of a set that holds its cases and RESULTS.md.
@@ -54,10 +55,9 @@ impl Set {
         let root = Self::locate(root)?;
         let folder = root.join(FOLDER);
         let unreadable = || format!("cannot read {}", folder.display());
-        let mut entries = Vec::new();
-        for file in fs::read_dir(&folder).with_context(unreadable)? {
-            entries.extend(Entry::read(&file.with_context(unreadable)?.path()));
-        }
+        let files = fs::read_dir(&folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let files = files.with_context(unreadable)?.into_par_iter();
+        let entries = files.filter_map(|file| Entry::read(&file.path())).collect();
         let mut set = Self { root, cap, entries };
         set.flag_copies();
         set.entries.sort_by(|a, b| a.name.cmp(&b.name));
@@ -88,25 +88,25 @@ impl Set {
         let is_link = |entry: &Entry| self.root.join(&entry.path).is_symlink();
         self.entries
             .sort_by_cached_key(|entry| (is_link(entry), entry.name.len(), entry.path.clone()));
-        let mut originals = HashMap::new();
-        let mut names = HashMap::new();
-        for Entry { name, path, reading, .. } in &mut self.entries {
-            let Some(case) = &reading.case else { continue };
+        let (mut names, mut originals, mut copies) = (HashMap::new(), HashMap::new(), Vec::new());
+        for (at, entry) in self.entries.iter().enumerate() {
+            let Some(case) = &entry.reading.case else { continue };
             let (original, title) =
-                originals.entry(case.hash()).or_insert((path.clone(), case.title.clone()));
-            let namesake = names.entry(name.clone()).or_insert(path.clone());
-            if namesake != path {
-                *reading = Reading::skipped(
-                    name,
-                    format!("{} has the same name; rename one", namesake.display()),
-                );
-            } else if original != path {
+                *originals.entry(Content(case)).or_insert((&entry.path, &case.title));
+            let namesake = *names.entry(&entry.name).or_insert(&entry.path);
+            if *namesake != entry.path {
+                let why = format!("{} has the same name; rename one", namesake.display());
+                copies.push((at, why, true));
+            } else if *original != entry.path {
                 let why = format!("this is a copy of {}; remove one", original.display());
-                if *title == case.title {
-                    *reading = Reading::skipped(name, why);
-                } else {
-                    reading.problems.insert(0, Problem::at(0, why));
-                }
+                copies.push((at, why, *title == case.title));
+            }
+        }
+        for (at, why, is_skipped) in copies {
+            let Entry { name, reading, .. } = &mut self.entries[at];
+            match is_skipped {
+                true => *reading = Reading::skipped(name, why),
+                false => reading.problems.insert(0, Problem::at(0, why)),
             }
         }
     }

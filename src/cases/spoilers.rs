@@ -50,7 +50,8 @@ pub fn find(case: &Case, outline: &Outline) -> Vec<Problem> {
     }
     for (part, lines) in [(Part::Diff, Some(&planted)), (Part::CleanDiff, clean.as_ref())] {
         let is_workflow = |line: &&Line| is_workflow_file(line.path);
-        if let Some(line) = lines.and_then(|lines| lines.iter().find(is_workflow)) {
+        let files = lines.into_iter().flat_map(|lines| lines.chunk_by(|a, b| a.path == b.path));
+        if let Some(line) = files.map(|lines| &lines[0]).find(is_workflow) {
             let body = outline.section(part).map_or(0..0, |section| section.body.clone());
             let at = body.into_iter().find(|&at| outline.lines[at].contains(line.path));
             let path = text::one_line(line.path);

@@ -67,7 +67,8 @@ fn compose(case: &Case, context: &str) -> String {
 
 /// `diff` in a fence that no line of it can close.
 pub(super) fn fenced(diff: &str) -> String {
-    let longest_run = diff.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let backticks = Vec::from_iter(memchr::memchr_iter(b'`', diff.as_bytes()));
+    let longest_run = backticks.chunk_by(|a, b| a + 1 == *b).map(<[_]>::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}diff\n{diff}{fence}\n")
 }

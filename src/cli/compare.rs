@@ -30,7 +30,8 @@ pub struct Compare {
 impl Compare {
     pub fn run(self) -> Result<Exit> {
         let read = |id| Run::read(&self.set.runs()?.find(Some(id))?);
-        let (first, second) = (read(&self.first)?, read(&self.second)?);
+        let (first, second) = rayon::join(|| read(&self.first), || read(&self.second));
+        let (first, second) = (first?, second?);
         let both = SideBySide::new(&first, &second)?;
         if self.json {
             terminal::out_json(&runs::side_by_side_json(&both))?

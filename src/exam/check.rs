@@ -3,6 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use rayon::prelude::*;
+
 use super::routing::Incumbent;
 use super::{Instructions, plan};
 use crate::cases::{Case, Set, samples};
@@ -141,7 +143,7 @@ impl<'a> Check<'a> {
         let left_out =
             set.entries.iter().filter(|entry| entry.is_over_cap || entry.reading.case.is_none());
         let mut check = Self {
-            cases: set.current().map(check_case).collect(),
+            cases: Vec::from_iter(set.current()).into_par_iter().map(check_case).collect(),
             left_out: left_out.map(|entry| entry.name.as_str()).collect(),
             results: blocks.len(),
             freehand,

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 
 use super::Run;
+use crate::cases::Content;
 use crate::results::ArmResult;
 use crate::score::{CaseTally, Comparison, Score};
 
@@ -42,11 +43,11 @@ impl<'a> SideBySide<'a> {
             )
         })?;
 
-        let mut by_hash: HashMap<String, &CaseTally> =
-            second.plan.cases.iter().map(|case| case.hash()).zip(&other.cases).collect();
+        let mut by_content: HashMap<Content, &CaseTally> =
+            second.plan.cases.iter().map(Content).zip(&other.cases).collect();
         let (mut shared, mut left_out) = ((Vec::new(), Vec::new()), Vec::new());
         for (case, tally) in first.plan.cases.iter().zip(&one.cases) {
-            match by_hash.remove(&case.hash()) {
+            match by_content.remove(&Content(case)) {
                 Some(theirs) => shared.extend([(tally.clone(), theirs.clone())]),
                 None => left_out.push(tally.name),
             }
@@ -55,7 +56,7 @@ impl<'a> SideBySide<'a> {
             !shared.0.is_empty(),
             "the runs have no case in common; examine both candidates on the set as it is now"
         );
-        left_out.extend(by_hash.values().map(|tally| tally.name));
+        left_out.extend(by_content.values().map(|tally| tally.name));
         left_out.sort_unstable();
         left_out.dedup();
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::{DateTime, FixedOffset, Local};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Arms;
@@ -140,9 +141,8 @@ impl Plan {
     /// Equal for runs that would pay for the same calls.
     pub fn likeness(&self) -> String {
         let candidate = format!("{:?} × {}", self.candidate, self.settings.trials);
-        let hashes =
-            self.arms.iter().map(|(_, arm)| arm.hash()).chain(self.cases.iter().map(Case::hash));
-        let parts: Vec<String> = hashes.chain([candidate]).collect();
+        let mut parts: Vec<String> = self.arms.iter().map(|(_, arm)| arm.hash()).collect();
+        parts.par_extend(self.cases.par_iter().map(Case::hash).chain([candidate]));
         text::fingerprint(parts.iter().map(String::as_str), 16)
     }
 }

@@ -51,7 +51,9 @@ impl Summary {
             spend: run.spend.clone(),
             is_finished: run.is_finished(),
             is_discarded: run.is_discarded,
-            likeness: run.plan.likeness(),
+            // A plan never changes, so even a stale cache saves hashing its cases.
+            likeness: Self::cached(&run.folder)
+                .map_or_else(|| run.plan.likeness(), |old| old.likeness),
             as_of: journal::length(&run.folder),
             folder: run.folder.clone(),
         }
@@ -66,13 +68,14 @@ impl Summary {
         }
     }
 
+    /// It may be stale.
+    fn cached(folder: &Path) -> Option<Self> {
+        let cached: Self = serde_json::from_slice(&fs::read(folder.join(CACHE)).ok()?).ok()?;
+        folder.ends_with(&cached.id).then_some(cached)
+    }
+
     fn read(folder: &Path) -> Result<Self> {
-        let cached = fs::read(folder.join(CACHE))
-            .ok()
-            .and_then(|json| serde_json::from_slice::<Self>(&json).ok());
-        match cached.filter(|cached| {
-            cached.as_of == journal::length(folder) && folder.ends_with(&cached.id)
-        }) {
+        match Self::cached(folder).filter(|cached| cached.as_of == journal::length(folder)) {
             Some(cached) => Ok(Self { folder: folder.to_owned(), ..cached }),
             None => Ok(Self::of(&Run::read(folder)?)),
         }

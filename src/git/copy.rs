@@ -90,7 +90,9 @@ pub fn commit_afresh(folder: &Path, files: &[PathBuf]) -> Result<()> {
         .map(|it| ["-c", it])
         .concat();
     let import = ["fast-import", "--quiet", "--force", "--depth=0"];
-    git().args(quickly).args(import).holding(Some(stream)).run()?;
+    // With no room to spare, glibc grows and shrinks the heap around the compression of every file.
+    let importer = git().env("MALLOC_TOP_PAD_", "4194304");
+    importer.args(quickly).args(import).holding(Some(stream)).run()?;
     git().args(["read-tree", "HEAD"]).run().map(drop)
 }
 

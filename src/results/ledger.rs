@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rayon::prelude::*;
 
 use super::{Recorded, has_year};
 use crate::cases::cap::Records;
@@ -43,7 +44,7 @@ impl Ledger {
     }
 
     pub fn read(text: &str) -> Result<Self> {
-        let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+        let lines: Vec<&str> = text::lines(text).map(str::trim_end).collect();
         if let Some(at) = lines.iter().position(|line| line.starts_with("<<<<<<< ")) {
             bail!(
                 "line {} starts a merge conflict; resolve it, keeping both sides' blocks",
@@ -60,8 +61,10 @@ impl Ledger {
             }));
         }
         let ends = starts.iter().skip(1).copied().chain([lines.len()]);
-        let entries = starts.iter().zip(ends).map(|(&start, end)| {
-            let text = lines[start..end].join("\n").trim_end().to_owned();
+        let blocks: Vec<_> =
+            starts.iter().zip(ends).map(|(&start, end)| &lines[start..end]).collect();
+        let entries = blocks.into_par_iter().map(|lines| {
+            let text = lines.join("\n").trim_end().to_owned();
             Entry { recorded: Recorded::read(&text), text }
         });
         Ok(Self { entries: entries.collect() })

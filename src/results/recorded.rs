@@ -1,6 +1,6 @@
 //! Reading one of our blocks back, case by case.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Identity, NAME_DELIMITERS};
 use crate::cases::fields;
@@ -103,7 +103,7 @@ impl Fields {
         let (_, instructions) = field("Instructions")?.rsplit_once('@')?;
         let instructions = text::words(instructions).next()?;
         let mut cases: Vec<CaseResult> =
-            items(self.get("Cases")?).iter().map(Item::case).collect::<Option<_>>()?;
+            items(self.get("Cases")?).into_iter().map(Item::case).collect::<Option<_>>()?;
 
         let alarms = field("False alarms").unwrap_or_default();
         let alarmed = alarms.split_once('(').and_then(|(_, cases)| cases.rsplit_once(')'));
@@ -133,15 +133,9 @@ impl Fields {
         let deposited =
             deposited.split_once(" displaced ").map_or(deposited, |(deposited, _)| deposited);
         let is_this_arms =
-            |item: &&Item| item.note.is_empty() || item.note.starts_with(&arm.to_string());
-        let deposits = items(deposited);
-        cases.extend(
-            deposits
-                .iter()
-                .filter(is_this_arms)
-                .filter_map(Item::case)
-                .map(|case| CaseResult { is_deposit: true, ..case }),
-        );
+            |item: &Item| item.note.is_empty() || item.note.starts_with(&arm.to_string());
+        let deposits = items(deposited).into_iter().filter(is_this_arms).filter_map(Item::case);
+        cases.extend(deposits.map(|case| CaseResult { is_deposit: true, ..case }));
 
         let ((named, planted), (false_alarms, clean_diffs)) =
             (recall.unwrap_or_default(), alarms.unwrap_or_default());
@@ -171,27 +165,32 @@ struct Item<'a> {
 
 impl<'a> Item<'a> {
     fn read(entry: &'a str) -> Self {
-        let after = |delimiter| {
-            bare(entry).find(|&(_, c)| c == delimiter).map(|(at, c)| &entry[at + c.len_utf8()..])
-        };
-        let name_end =
-            bare(entry).find(|&(_, c)| "@×(".contains(c)).map_or(entry.len(), |(at, _)| at);
-        // Formatters escape underscores and stars of their own accord.
-        let name = entry[..name_end].trim().replace("\\_", "_").replace("\\*", "*");
+        let (mut name, mut hash, mut times, mut note) = (None, None, None, None);
+        for (at, c) in bare(entry) {
+            let part = match c {
+                '@' => &mut hash,
+                '×' => &mut times,
+                '(' => &mut note,
+                _ => continue,
+            };
+            name.get_or_insert(&entry[..at]);
+            part.get_or_insert(&entry[at + c.len_utf8()..]);
+        }
+        let mut name = name.unwrap_or(entry).trim().to_owned();
+        if name.contains('\\') {
+            // Formatters escape underscores and stars of their own accord.
+            name = text::unescape(&name.replace("\\_", "_").replace("\\*", "*"), NAME_DELIMITERS);
+        }
         Self {
-            name: text::unescape(&name, NAME_DELIMITERS),
-            hash: after('@').and_then(|rest| text::words(rest).next()),
-            times: after('×').and_then(|rest| numbers(rest).next()).unwrap_or(1),
-            note: after('(').unwrap_or_default(),
+            name,
+            hash: hash.and_then(|rest| text::words(rest).next()),
+            times: times.and_then(|rest| numbers(rest).next()).unwrap_or(1),
+            note: note.unwrap_or_default(),
         }
     }
 
-    fn case(&self) -> Option<CaseResult> {
-        Some(CaseResult {
-            name: self.name.clone(),
-            hash: self.hash.clone()?,
-            ..CaseResult::default()
-        })
+    fn case(self) -> Option<CaseResult> {
+        Some(CaseResult { name: self.name, hash: self.hash?, ..CaseResult::default() })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Texts as weighted bags of terms, and how alike two of them are: TF-IDF and the cosine.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
 use rust_stemmers::{Algorithm, Stemmer};
 
 /// Grammar, and the words in which every review is written.

@@ -2,13 +2,14 @@
 
 use sha2::{Digest, Sha256};
 
+use super::lines;
+
 /// The first `digits` hex digits of the SHA-256 of `parts`. Results on record depend on it: never change it.
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>, digits: usize) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
-        // Editors add and strip spaces at the ends of lines unasked, and no review turns on them.
-        for line in part.trim_end().lines() {
-            hasher.update(line.trim_end());
+        for line in significant_lines(part) {
+            hasher.update(line);
             hasher.update("\n");
         }
         hasher.update("\0");
@@ -16,6 +17,12 @@ pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>, digits: usize) 
     let mut hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     hex.truncate(digits);
     hex
+}
+
+/// What a [`fingerprint`] covers of `text`. Editors add and strip spaces at the ends of lines
+/// unasked, and no review turns on them.
+pub fn significant_lines(text: &str) -> impl Iterator<Item = &str> {
+    lines(text.trim_end()).map(str::trim_end)
 }
 
 #[cfg(test)]

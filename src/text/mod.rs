@@ -7,9 +7,9 @@ mod phrasing;
 mod reading;
 mod words;
 
-pub use fingerprint::fingerprint;
+pub use fingerprint::{fingerprint, significant_lines};
 pub use inert::{excerpt, inert, inert_code, one_line, steers, unusual};
 pub use markdown::{escape, unescape};
 pub use phrasing::{count, first_few, rounded, seconds, sentence};
 pub use reading::{FILE_LIMIT, decode, read, read_from};
-pub use words::{base_name, one_spaced, pattern, slug, spaced_words, words};
+pub use words::{base_name, lines, one_spaced, pattern, slug, spaced_words, words};

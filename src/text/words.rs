@@ -2,6 +2,14 @@
 
 use regex_lite::Regex;
 
+/// The lines of `text`, each with any CR that it ends in. It is several times quicker than `str::lines`.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
 /// The words of `text`, in lower case.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric())
@@ -34,4 +42,14 @@ pub fn base_name(path: &str) -> &str {
 /// For a pattern that is written in this program, and so cannot be wrong.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn lines_end_at_line_feeds_alone() {
+        for text in ["", "\n", "a", "a\r\n\nb\r", "é\n\n"] {
+            assert!(super::lines(text).eq(text.split_terminator('\n')), "{text:?}");
+        }
+    }
 }

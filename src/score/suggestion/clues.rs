@@ -1,7 +1,8 @@
 //! What the lines that differ between a planted diff and its twin tell about a finding.
 
-use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{ENOUGH, Target, opening};
 use crate::score::{Finding, terms};
@@ -94,7 +95,7 @@ fn swap<'a>(changed: &[&'a str]) -> Option<[Vec<&'a str>; 2]> {
 
 /// What only one of `sets` has.
 fn unshared<T: Eq + Hash>(sets: impl Iterator<Item = HashSet<T>>) -> HashSet<T> {
-    let mut counts = HashMap::<T, usize>::new();
+    let mut counts = HashMap::<T, usize>::default();
     sets.flatten().for_each(|member| *counts.entry(member).or_default() += 1);
     counts.into_iter().filter_map(|(member, count)| (count == 1).then_some(member)).collect()
 }

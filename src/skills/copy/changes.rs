@@ -1,13 +1,14 @@
 //! What an agent did to its copy. Only files are compared: the copy's own `.git` and ignore files are
 //! the agent's to change, so neither is asked.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Layers, tree};
@@ -41,7 +42,7 @@ impl Layers {
             let paths = tree::walk(layer, |_| true).into_iter();
             paths.map(|path| (path.clone(), layer.join(path))).collect::<Vec<_>>()
         };
-        let before: BTreeMap<PathBuf, PathBuf> = layers.flat_map(laid).collect();
+        let before: HashMap<PathBuf, PathBuf> = layers.flat_map(laid).collect();
         let known: HashSet<&Path> = before.keys().flat_map(|path| path.ancestors()).collect();
         let is_ignored = git::ignorer(&self.project);
         let mut passed_over = Vec::new();
@@ -52,25 +53,33 @@ impl Layers {
         };
         let found = if copy.is_symlink() { Vec::new() } else { tree::walk(copy, enters) };
         let is_work = |path: &PathBuf| known.contains(&**path) || !is_ignored(path);
-        let (after, loose): (BTreeSet<PathBuf>, _) = found.into_iter().partition(is_work);
+        let (after, loose): (HashSet<PathBuf>, _) = found.into_iter().partition(is_work);
 
-        let (mut changes, mut room) = (Vec::new(), TOTAL_LIMIT);
-        for path in before.keys().chain(&after).collect::<BTreeSet<_>>() {
+        let differing = |path: &PathBuf| {
             let old = before.get(path).cloned().and_then(Version::at);
             let new = after.contains(path).then(|| copy.join(path)).and_then(Version::at);
             let verb = match (&old, &new) {
-                (Some(old), Some(new)) if old.is_like(new).unwrap_or(false) => continue,
+                (Some(old), Some(new)) if old.is_like(new).unwrap_or(false) => return None,
                 (Some(_), Some(_)) => "changed",
                 (None, _) => "added",
                 (_, None) => "deleted",
             };
+            Some((path.clone(), verb, old, new))
+        };
+        let paths: HashSet<&PathBuf> = before.keys().chain(&after).collect();
+        let mut differing: Vec<_> =
+            Vec::from_iter(paths).into_par_iter().filter_map(differing).collect();
+        differing.sort_by(|a, b| a.0.cmp(&b.0));
+
+        let (mut changes, mut room) = (Vec::new(), TOTAL_LIMIT);
+        for (path, verb, old, new) in differing {
             let content = |it: &Option<Version>| it.as_ref().map_or(Some(vec![]), Version::content);
             let hunks = (room > 0).then(|| git::hunks(&content(&old)?, &content(&new)?)).flatten();
             room = room.saturating_sub(hunks.as_ref().map_or(0, String::len));
             let kind = format!("{verb}{}", new.map_or("", |new| new.nature()));
             changes.push(Change { path: path.to_string_lossy().into_owned(), kind, hunks });
         }
-        changes.extend(ignored(copy, loose, passed_over));
+        changes.extend(ignored(copy, loose.into_iter().collect(), passed_over));
         changes
     }
 }

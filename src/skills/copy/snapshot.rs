@@ -1,12 +1,13 @@
 //! A run's own copy of the project, in layers, from which each trial's is laid.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use rayon::prelude::*;
 
 use super::survey::Source;
 use super::{Installed, Survey, scripts, tree};
@@ -64,6 +65,10 @@ impl Snapshot {
 
     /// What is left costs only room, so failing to remove it is no error.
     pub fn remove(&self) {
+        let project = self.0.join(PROJECT);
+        tree::walk(&project, |_| true)
+            .par_iter()
+            .for_each(|file| _ = fs::remove_file(project.join(file)));
         let _ = [self.0.with_extension("unfinished"), self.0.clone()].map(fs::remove_dir_all);
     }
 
@@ -108,9 +113,8 @@ impl Snapshot {
 impl Layers {
     /// Makes `copy` a repository of these layers, with one commit and nothing uncommitted.
     pub fn lay(&self, copy: &Path) -> Result<()> {
-        fs::create_dir(copy)?;
-        tree::overlay(&self.project, copy)?;
-        tree::overlay(&self.project.join(".git"), &copy.join(".git"))?;
+        tree::duplicate(&self.project, copy)?;
+        tree::duplicate(&self.project.join(".git"), &copy.join(".git"))?;
         tree::walk(&self.project.with_file_name(FOLDERS), |folder| {
             fs::create_dir_all(copy.join(folder)).is_ok()
         });
@@ -126,18 +130,21 @@ fn fill<'a>(
     layer: &Path,
     files: impl IntoIterator<Item = (&'a PathBuf, &'a Source)>,
 ) -> Result<Vec<PathBuf>> {
+    let files: BTreeMap<_, _> = files.into_iter().collect();
+    let folders: BTreeSet<&Path> = files.keys().filter_map(|path| path.parent()).collect();
     fs::create_dir_all(layer)?;
+    folders.iter().try_for_each(|folder| fs::create_dir_all(layer.join(folder)))?;
     let put = |(path, source): (&PathBuf, &Source)| {
-        let put = tree::clear_way(layer, path).and_then(|place| match source {
-            Source::File(file) => fs::copy(file, place).map(drop),
-            Source::Text(text) => fs::write(place, text),
-            Source::Link(target) => symlink(way_from(path, target), place),
-        });
+        let put = match source {
+            Source::File(file) => fs::copy(file, layer.join(path)).map(drop),
+            Source::Text(text) => fs::write(layer.join(path), text),
+            Source::Link(target) => symlink(way_from(path, target), layer.join(path)),
+        };
         put.map(|()| path.clone()).with_context(|| {
             format!("cannot copy {}; make it readable, or have git ignore it", path.display())
         })
     };
-    files.into_iter().map(put).collect()
+    files.into_par_iter().map(put).collect()
 }
 
 /// What a link at `path` must say to reach `target` without leaving the copy.

@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use crate::disk;
 
 /// All but the folders under `root`, by their paths from it. `enters` is asked about each folder,
@@ -45,18 +47,30 @@ pub fn shallowest(root: &Path, most: usize) -> (Vec<PathBuf>, bool) {
     (files, true)
 }
 
+/// Makes `root` a copy of `layer`, with its empty folders, on every core. `root` must be new.
+pub fn duplicate(layer: &Path, root: &Path) -> io::Result<()> {
+    let mut folders = vec![root.to_owned()];
+    let paths = walk(layer, |folder| {
+        folders.push(root.join(folder));
+        true
+    });
+    folders.iter().try_for_each(fs::create_dir)?;
+    paths.par_iter().try_for_each(|path| copy(&layer.join(path), &root.join(path)))
+}
+
 /// Copies all that `layer` holds over `root`, and returns its paths.
 pub fn overlay(layer: &Path, root: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = walk(layer, |_| true);
-    for path in &paths {
-        let (source, place) = (layer.join(path), clear_way(root, path)?);
-        match fs::read_link(&source) {
-            Ok(target) => symlink(target, place)?,
-            // A copy, or a clone where the file system has them. A hard link could be written through.
-            Err(_) => drop(fs::copy(source, place)?),
-        }
-    }
+    paths.iter().try_for_each(|path| copy(&layer.join(path), &clear_way(root, path)?))?;
     Ok(paths)
+}
+
+fn copy(source: &Path, place: &Path) -> io::Result<()> {
+    match fs::read_link(source) {
+        Ok(target) => symlink(target, place),
+        // A copy, or a clone where the file system has them. A hard link could be written through.
+        Err(_) => fs::copy(source, place).map(drop),
+    }
 }
 
 /// Makes real folders down to `path`, removes whatever is there, and returns the free place.

@@ -1,6 +1,8 @@
 //! A case's planted diff as one listing, with the twin's own lines set in where they belong.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::listing::{Listing, Row};
 use crate::cases::diff::{Line, Role};
@@ -51,19 +53,20 @@ impl<'a> Diff<'a> {
 }
 
 /// The twin's own lines, under the position of the line that they follow; under `None`, at the end.
-fn twin_rows<'a>(contrast: &Contrast<'a>) -> HashMap<Option<usize>, Vec<Row<'a>>> {
+fn twin_rows<'a>(contrast: &Contrast<'a>) -> BTreeMap<Option<usize>, Vec<Row<'a>>> {
     let Contrast { lines, twin, planted, fixes } = contrast;
     let (ours, theirs) = (places(lines, planted), places(twin, fixes));
-    let mut follows: HashMap<Place, usize> = HashMap::new();
+    let mut follows: HashMap<Place, Option<usize>> =
+        fixes.iter().map(|&at| (theirs[at], None)).collect();
     for (at, place) in ours.iter().enumerate().filter(|&(at, _)| lines[at].role != Role::Header) {
-        follows.entry(*place).or_insert(at);
+        follows.get_mut(place).map(|first| first.get_or_insert(at));
     }
-    follows.extend(planted.iter().map(|&at| (ours[at], at)));
+    follows.extend(planted.iter().map(|&at| (ours[at], Some(at))));
 
-    let mut rows: HashMap<_, Vec<Row>> = HashMap::new();
+    let mut rows: BTreeMap<_, Vec<Row>> = BTreeMap::new();
     let mut last_file = None;
     for (fix, place) in fixes.iter().map(|&at| (&twin[at], theirs[at])) {
-        let after = follows.get_mut(&place).map(|at| {
+        let after = follows.get_mut(&place).and_then(Option::as_mut).map(|at| {
             // A line that was left out belongs among the unchanged ones.
             let is_before =
                 |next: usize| ours.get(next) == Some(&place) && lines[next].number < fix.number;
@@ -82,7 +85,7 @@ fn twin_rows<'a>(contrast: &Contrast<'a>) -> HashMap<Option<usize>, Vec<Row<'a>>
 }
 
 fn places<'a>(lines: &[Line<'a>], own: &[usize]) -> Vec<Place<'a>> {
-    let mut shared: HashMap<&str, usize> = HashMap::new();
+    let mut shared: HashMap<&str, usize> = HashMap::default();
     let place = |(at, line): (usize, &Line<'a>)| {
         let before = shared.entry(line.path).or_default();
         *before += usize::from(line.is_change() && own.binary_search(&at).is_err());
