@@ -1,9 +1,9 @@
 //! Arguments that several commands share.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use clap::builder::RangedU64ValueParser;
 
 use super::calls;
 use crate::cases::Set;
@@ -24,8 +24,9 @@ pub mod help {
 }
 
 /// A number of things, of which there must be at least one.
-pub fn at_least_one<T: TryFrom<u64> + Clone + Send + Sync>() -> RangedU64ValueParser<T> {
-    RangedU64ValueParser::new().range(1..=u32::MAX.into())
+pub fn at_least_one<T: TryFrom<u32>>(typed: &str) -> Result<T, &'static str> {
+    let number = typed.parse::<NonZeroU32>().ok().and_then(|it| it.get().try_into().ok());
+    number.ok_or("give a whole number, 1 or more")
 }
 
 #[derive(clap::Args, Clone, Default)]
@@ -36,7 +37,7 @@ pub struct SetArgs {
     pub set: Option<PathBuf>,
 
     /// The most cases that the set holds [default: 10]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>)]
     pub cap: Option<usize>,
 
     /// Where runs are kept, when that is not the user's own state folder.

@@ -133,13 +133,17 @@ pub fn follow<R: Resumable>(run: &mut R, folder: &Path) -> Result<()> {
 }
 
 /// Once a run exists, an error is no refusal: the run is kept, and can go on.
-pub fn halt<R: Resumable>(run: &R, error: &anyhow::Error) -> anyhow::Error {
+pub fn halt(run: &impl Resumable, error: &anyhow::Error) -> anyhow::Error {
     let exit = match (Exit::of(error), error.downcast_ref::<Halt>()) {
         (Exit::Stopped, Some(Halt(_, told))) => return Halt(Exit::Stopped, told.clone()).into(),
         (Exit::Interrupted, _) => Exit::Interrupted,
         _ => Exit::Stopped,
     };
+    Halt(exit, format!("{error:#}\n{}", kept(run))).into()
+}
+
+/// How the message of a [`halt`] ends.
+pub fn kept<R: Resumable>(run: &R) -> String {
     let Headway { finished, calls, .. } = run.headway();
-    let kept = format!("{finished} of {calls} calls{} are kept", R::ALSO_KEPT);
-    Halt(exit, format!("{error:#}\n{kept}. Go on with:\n  {}", run.way_on())).into()
+    format!("{finished} of {calls} calls{} are kept. Go on with:\n  {}", R::ALSO_KEPT, run.way_on())
 }

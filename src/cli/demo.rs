@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Exit;
 use super::args::{CandidateArgs, ServerArgs, SetArgs, quoted};
+use super::calls::{self, Resumable};
+use super::exit::{Exit, Halt};
 use super::record::{self, PublishArgs};
 use super::run::{Reviewer, Start};
 use super::sitting::Sitting;
@@ -15,6 +16,7 @@ use crate::disk;
 use crate::exam::{OpenRun, State, baseline};
 use crate::git;
 use crate::runner::Caller;
+use crate::ui::terminal::Stream;
 use crate::ui::{self, terminal};
 
 /// Run a whole exam on the sample set, in a temporary repository
@@ -56,26 +58,33 @@ impl Demo {
             false => unattended(&sitting, &mut run, caller),
         };
 
-        if is_baseline {
-            terminal::out(&terminal::wrap(
-                "\nThat score is a floor: the baseline is a few lint rules, and cannot read a specification. To examine a model:\n  evals demo anthropic claude-opus-5-5 high",
-                "",
-            ))?;
+        if is_baseline && exit.is_ok() {
+            let floor = "\nThat score is a floor: the baseline is a few lint rules, and cannot read \
+                         a specification. To examine a model:\n  \
+                         evals demo anthropic claude-opus-5-5 high";
+            terminal::out(&Stream::Out.wrap(floor, ""))?;
         }
-        if !is_baseline && run.state() < State::Recorded {
-            // Its replies were paid for.
-            folder.disable_cleanup(true);
-            let home = quoted(folder.path());
-            terminal::say(&format!(
-                "\nThe demo's folder is kept. Its run needs this before any evals command:\n  XDG_STATE_HOME={home} evals resume --run {}",
-                run.id
-            ));
-        } else if run.state() < State::Recorded {
-            terminal::say(
-                "The demo's folder is removed, so this run cannot be resumed; `evals demo` starts again.",
-            );
+        if run.state() >= State::Recorded {
+            return exit;
         }
-        exit
+        // A model's replies were paid for.
+        folder.disable_cleanup(!is_baseline);
+        let way_on = match is_baseline {
+            true => "The demo's folder is removed, so this run cannot be resumed; `evals demo` \
+                     starts again."
+                .into(),
+            false => format!(
+                "The demo's folder is kept. Its run needs this before any evals command:\n  \
+                 XDG_STATE_HOME={} {}",
+                quoted(folder.path()),
+                run.way_on()
+            ),
+        };
+        exit.inspect(|_| terminal::say(&format!("\n{way_on}"))).map_err(|error| {
+            let told = format!("{error:#}");
+            let cause = told.strip_suffix(&calls::kept(&*run)).unwrap_or(&told).trim_end();
+            Halt(Exit::of(&error), format!("{cause}\n{way_on}")).into()
+        })
     }
 
     fn reviewer(self, set: PathBuf, state: &Path) -> Result<Reviewer> {

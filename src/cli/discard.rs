@@ -1,6 +1,6 @@
 //! `evals discard`
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Exit;
 use super::args::RunArgs;
@@ -18,9 +18,10 @@ pub struct Discard {
 impl Discard {
     pub fn run(self) -> Result<Exit> {
         let mut run = self.run.open()?;
-        anyhow::ensure!(
+        let state = if run.is_discarded { "set aside" } else { "finished" };
+        ensure!(
             !run.is_finished(),
-            "run {} is finished already; `evals runs` shows which are not",
+            "run {} is {state} already; `evals runs` shows which are not",
             run.id
         );
         run.discard()?;

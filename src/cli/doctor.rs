@@ -16,7 +16,7 @@ use crate::runner::{Candidate, Cli, Installation, Server};
 use crate::score::FEWEST_CASES;
 use crate::text::count;
 use crate::ui::json::FORMAT;
-use crate::ui::{Rows, terminal};
+use crate::ui::{Rows, advice, terminal};
 
 /// Check the set, the instructions, git, and each CLI's login and seal
 ///
@@ -60,7 +60,11 @@ struct Diagnosis {
 
 impl Diagnosis {
     fn new(subject: impl ToString, status: Status, message: impl ToString) -> Self {
-        Self { subject: subject.to_string(), status, message: message.to_string() }
+        Self {
+            subject: subject.to_string(),
+            status,
+            message: advice::completed(&message.to_string()),
+        }
     }
 
     fn of(subject: impl ToString, result: Result<String>) -> Self {
@@ -136,7 +140,7 @@ fn repository(set: &Set) -> Vec<Diagnosis> {
     let mut diagnoses: Vec<_> = standing
         .concerns
         .iter()
-        .map(|concern| Diagnosis::new("Git", status(concern), concern))
+        .map(|concern| Diagnosis::new("Git", status(concern), git::addressed(concern, &set.root)))
         .collect();
     if let Some(destination) = standing.destination
         && diagnoses.iter().all(|diagnosis| diagnosis.status != Status::Fault)

@@ -10,9 +10,11 @@ use super::Exit;
 use super::args::{SetArgs, quoted};
 use super::exit::Halt;
 use crate::cases::{FOLDER, samples};
+use crate::exam::Instructions;
 use crate::git::{self, Published};
 use crate::score::FEWEST_CASES;
 use crate::ui::terminal;
+use crate::ui::terminal::Stream;
 
 const README: &str = "\
 # Reviewer exam cases
@@ -53,11 +55,14 @@ impl Init {
             format!("cannot write in {}; name another folder with --set DIR", root.display())
         })?;
         if let Published::Stalled { reason } = git::init(&root, "Start the set")? {
-            let stopped = format!("The set is in {}, but: {reason}", root.display());
+            let stopped =
+                format!("The set is in {}, but: {}", root.display(), git::addressed(reason, &root));
             return Err(Halt(Exit::Stopped, stopped).into());
         }
         let holding = if self.samples { ", with the sample cases" } else { "" };
-        terminal::out(&terminal::wrap(&format!("Made a set in {}{holding}.", root.display()), ""))?;
+        terminal::out(
+            &Stream::Out.wrap(&format!("Made a set in {}{holding}.", root.display()), ""),
+        )?;
         terminal::say(&self.next_steps(&root));
         Ok(Exit::Done)
     }
@@ -75,8 +80,11 @@ impl Init {
             Some(_) => format!("Have every command use it:\n  export EVALS_SET={root}\n"),
             None => String::new(),
         };
+        let builtin = Instructions::choose(None).map_or(" --instructions builtin", |_| "");
         let last = match self.samples {
-            true => "The samples are enough for a first exam:\n  evals run reviewer".into(),
+            true => {
+                format!("The samples are enough for a first exam:\n  evals run reviewer{builtin}")
+            }
             false => format!("An exam needs at least {FEWEST_CASES} cases."),
         };
         format!(

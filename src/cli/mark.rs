@@ -42,7 +42,7 @@ impl Mark {
         }
         match run.state() {
             State::Marked => sitting::report(&run, false)?,
-            _ => terminal::say(&format!("Saved. {}", run.not_scored())),
+            _ => terminal::say(&format!("Saved; {}.", run.not_scored())),
         }
         Ok(Exit::Done)
     }

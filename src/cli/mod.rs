@@ -20,6 +20,7 @@ mod runs;
 mod show;
 mod sitting;
 mod skill;
+mod usage;
 mod worker;
 
 use std::process::ExitCode;
@@ -74,7 +75,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let exit = dispatch(Arguments::parse().command).unwrap_or_else(|error| {
+    let exit = dispatch(usage::parse().command).unwrap_or_else(|error| {
         let exit = Exit::of(&error);
         terminal::say(&format!("{}: {error:#}", exit.label()));
         exit

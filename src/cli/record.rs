@@ -115,7 +115,7 @@ pub fn begin(
 pub fn publish(run: &mut OpenRun, json: bool) -> Result<Exit> {
     let reached = record::publish(run).map_err(|error| calls::halt(&**run, &error))?;
     match (json, &run.recording) {
-        (false, Some(recording)) => terminal::out(&text::inert(&recording.block))?,
+        (false, Some(recording)) => terminal::out(&terminal::block(&recording.block))?,
         _ => terminal::out_json(&ui::json::run(run))?,
     }
     if let Reached::Stalled(_) = reached {

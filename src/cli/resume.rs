@@ -21,7 +21,7 @@ pub struct Resume {
     retry_failed: bool,
 
     /// End a call after this long [default: as the run began]
-    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>())]
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>)]
     timeout: Option<u64>,
 
     /// Leave the calls running in the background, and return

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Exit;
 use super::args::SetArgs;
+use crate::cases::Set;
 use crate::exam::Summary;
 use crate::ui::{runs, terminal};
 
@@ -28,7 +29,7 @@ impl Runs {
             (true, _) => terminal::out_json(&runs::list_json(&summaries))?,
             (false, true) => terminal::say(&format!(
                 "There is no run on {} yet. Start one with `evals run reviewer`.",
-                self.set.root().display()
+                Set::locate(&self.set.root())?.display()
             )),
             (false, false) => terminal::out(&runs::list(&summaries).to_string())?,
         }

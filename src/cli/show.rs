@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::args::RunArgs;
 use super::{Exit, sitting};
@@ -44,6 +44,11 @@ impl Show {
 }
 
 fn write_page(run: &Run, file: Option<PathBuf>) -> Result<()> {
+    if let Some(id) = file.as_ref().and_then(|file| file.to_str()?.parse::<ItemId>().ok()) {
+        bail!(
+            "--html takes a file's name, and the page holds every item; leave out {id}, or --html"
+        );
+    }
     let path = std::path::absolute(file.unwrap_or_else(|| run.folder.join("report.html")))?;
     // The run keeps all else that the page needs, so it outlives its set.
     let ledger = ledger(run).inspect_err(|error| {

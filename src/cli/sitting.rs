@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Exit;
 use super::calls::{self, halt};
-use super::record::{self, PublishArgs};
+use super::exit::{Exit, Halt};
+use super::record;
 use super::worker::{self, Errand};
 use crate::exam::record::Asked;
 use crate::exam::{self, OpenRun, Run, State};
@@ -103,7 +103,16 @@ impl Sitting<'_> {
                     return Ok(Exit::Done);
                 }
             };
-            record::begin(run, self.cap, verdict.as_deref(), &PublishArgs::default(), true)?;
+            let begun = record::begin(run, self.cap, verdict.as_deref(), &Default::default(), true);
+            begun.map_err(|error| match Exit::of(&error) {
+                Exit::Interrupted => error,
+                // Its remedies are flags of `record`.
+                _ => {
+                    let way_on =
+                        format!("Every mark is kept. Go on with:\n  evals record --run {}", run.id);
+                    Halt(Exit::Stopped, format!("{error:#}\n{way_on}")).into()
+                }
+            })?;
             return record::publish(run, false);
         }
     }

@@ -43,7 +43,8 @@ impl Admission {
             .collect();
         if !unconfirmed.is_empty() {
             bail!(
-                "the set is full at {} cases, so {} must make room; confirm that with --displace {}, or raise --cap",
+                "the set is full, since the cap is {}, so {} must make room; confirm that with \
+                 --displace {}, or give this and every later command a higher --cap",
                 set.cap,
                 unconfirmed.join(" and "),
                 unconfirmed.join(" --displace ")

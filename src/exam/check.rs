@@ -87,6 +87,8 @@ pub struct Check<'a> {
     pub cases: Vec<CaseCheck<'a>>,
     /// The set's files that are not current cases. A broken file must not hide a miss unnoticed.
     pub left_out: Vec<&'a str>,
+    /// The other candidates that the ledger has, newest first.
+    pub others: Vec<&'a Identity>,
     /// How many of the ledger's blocks are the candidate's, on any cases and instructions.
     pub results: usize,
     /// The newest freehand block that mentions the model, else the newest of all if nothing else does.
@@ -103,8 +105,10 @@ impl<'a> Check<'a> {
         subject: &Subject,
         allow_unsealed: bool,
     ) -> Self {
-        let blocks: Vec<&Recorded> =
-            ledger.recorded().filter(|block| subject.is(&block.candidate)).collect();
+        let (blocks, others): (Vec<&Recorded>, Vec<_>) =
+            ledger.recorded().partition(|block| subject.is(&block.candidate));
+        let mut seen = HashSet::new();
+        let others = others.into_iter().rev().map(|block| &block.candidate);
         let (mut by_hash, mut names) = (HashMap::<_, Vec<Evidence>>::new(), HashSet::new());
         for &block in &blocks {
             for arm in &block.arms {
@@ -145,6 +149,7 @@ impl<'a> Check<'a> {
         let mut check = Self {
             cases: Vec::from_iter(set.current()).into_par_iter().map(check_case).collect(),
             left_out: left_out.map(|entry| entry.name.as_str()).collect(),
+            others: others.filter(|other| seen.insert(other.to_string())).collect(),
             results: blocks.len(),
             freehand,
             reasons: Vec::new(),
@@ -153,6 +158,7 @@ impl<'a> Check<'a> {
         let needs_seal =
             !allow_unsealed && matches!(subject.identity().vendor.as_str(), "anthropic" | "openai");
         check.reasons = check.reasons(needs_seal);
+        check.reasons.extend(hidden_faults(set, instructions, &blocks));
         check
     }
 
@@ -222,6 +228,21 @@ impl<'a> Check<'a> {
         }
         reasons
     }
+}
+
+/// A slip of the pen in a case's file must not turn the candidate's fault on it into a pass.
+fn hidden_faults(set: &Set, instructions: &str, blocks: &[&Recorded]) -> Option<String> {
+    let has_fault = |name: &&String| {
+        let arms = blocks.iter().flat_map(|&block| block.arms.iter().map(move |arm| (block, arm)));
+        let mut newest_first = arms.rev().filter(|(_, arm)| arm.instructions == instructions);
+        let newest = newest_first.find_map(|(block, arm)| {
+            Some(Evidence { block, arm, case: arm.cases.iter().find(|case| case.name == **name)? })
+        });
+        newest.is_some_and(|newest| !newest.faults().is_empty())
+    };
+    let skipped = set.entries.iter().filter(|entry| entry.reading.case.is_none());
+    let names = text::first_few(skipped.map(|entry| &entry.name).filter(has_fault))?;
+    Some(format!("a case with a fault in its newest result is now skipped; mend or remove {names}"))
 }
 
 /// The cases that a top-up calls: those on which `candidate` has no result under `instructions`.

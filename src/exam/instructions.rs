@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::cases::samples;
@@ -34,8 +34,9 @@ impl Instructions {
         if path == Path::new(BUILTIN) {
             return Self::new(BUILTIN.into(), samples::INSTRUCTIONS, None);
         }
-        let text = text::read(&path, text::FILE_LIMIT).with_context(|| {
-            format!("cannot read the instructions {} (see --instructions)", path.display())
+        let text = text::read(&path, text::FILE_LIMIT).map_err(|error| {
+            let remedy = format!("give --instructions a file, or `{BUILTIN}`");
+            anyhow!("cannot read the instructions {} ({error}); {remedy}", path.display())
         })?;
         Self::new(std::path::absolute(path)?.display().to_string(), &text, None)
     }

@@ -1,5 +1,7 @@
 //! Recording a run: fixing its block and new cases in the journal, then publishing them until it is done.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail};
 use chrono::Local;
 
@@ -111,23 +113,24 @@ pub fn publish(run: &mut OpenRun) -> Result<Reached> {
         edits: admission.edits().chain([append]).collect(),
     };
     let push = admission::push_rule(&set, &run.plan.cases, asked.push, asked.allow_public);
-    let reached = git::publish(&set.root, &publication, push)?.into();
-    run.note(Event::Published(Reached::clone(&reached)))?;
+    let reached = Reached::new(git::publish(&set.root, &publication, push)?, &set.root);
+    run.note(Event::Published(reached.clone()))?;
     Ok(reached)
 }
 
-impl From<Published> for Reached {
-    fn from(published: Published) -> Self {
+impl Reached {
+    /// For the set at `root`.
+    pub fn new(published: Published, root: &Path) -> Self {
         match published {
             Published::Pushed { destination } => Self::Pushed(destination),
             Published::Committed { why: None } => Self::Kept("Committed, and not pushed.".into()),
             Published::Committed { why: Some(concern) } => {
-                Self::Kept(format!("Committed, and not pushed. {concern}"))
+                Self::Kept(format!("Committed, and not pushed. {}", git::addressed(concern, root)))
             }
             Published::Written => {
                 Self::Kept("Written, and not committed: the set is no git repository.".into())
             }
-            Published::Stalled { reason } => Self::Stalled(reason),
+            Published::Stalled { reason } => Self::Stalled(git::addressed(reason, root)),
         }
     }
 }

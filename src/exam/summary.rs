@@ -9,6 +9,7 @@ use chrono::{DateTime, FixedOffset};
 use serde::{Deserialize, Serialize};
 
 use super::{OpenRun, Plan, Run, State};
+use crate::cases::Set;
 use crate::disk;
 use crate::journal::{self, Shelf};
 use crate::results::Identity;
@@ -106,12 +107,14 @@ impl Runs {
                 .shelf
                 .find(id)
                 .with_context(|| format!("there is no run {id}; `evals runs` lists them")),
-            None => self.shelf.runs().into_iter().next().with_context(|| {
-                format!(
-                    "there is no run on {} yet; start one with `evals run reviewer`, or name one from another set, or from before this one moved, with --run ID",
-                    self.set.display()
-                )
-            }),
+            None => match self.shelf.runs().into_iter().next() {
+                Some(newest) => Ok(newest),
+                None => bail!(
+                    "there is no run on {} yet; start one with `evals run reviewer`, or name one \
+                     from another set, or from before this one moved, with --run ID",
+                    Set::locate(&self.set)?.display()
+                ),
+            },
         }
     }
 

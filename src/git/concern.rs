@@ -1,6 +1,9 @@
 //! What may keep a result from its remote, each with what will happen and the remedy.
 
 use std::fmt;
+use std::path::Path;
+
+use regex_lite::Captures;
 
 use crate::text;
 
@@ -36,7 +39,7 @@ impl fmt::Display for Concern {
             "pass --allow-public if its server is open only inside a private network";
         let sentence = match self {
             Self::NoRepository => {
-                format!("The folder is not a git repository, {UNCOMMITTED}; run `git init` in it.")
+                format!("The folder is not a git repository, {UNCOMMITTED}; run `git init`.")
             }
             Self::Unreadable(why) => format!(
                 "The repository cannot be read ({why}), {UNCOMMITTED}; see what `git status` says."
@@ -90,3 +93,15 @@ impl fmt::Display for Concern {
 }
 
 impl std::error::Error for Concern {}
+
+/// `remedy`, with its git commands addressed to the repository at `root`: people stand in another.
+pub fn addressed(remedy: impl fmt::Display, root: &Path) -> String {
+    let root = root.to_string_lossy();
+    let root = shlex::try_quote(&root).unwrap_or_default();
+    let address = |found: &Captures| match &found[1] {
+        "config --global" | "commit` failed" => found[0].to_owned(),
+        rest => format!("`git -C {root} {rest}"),
+    };
+    let command = text::pattern(r"`git (config --global|commit` failed|\w)");
+    command.replace_all(&remedy.to_string(), address).into_owned()
+}

@@ -29,7 +29,7 @@ mod standing;
 mod transport;
 mod turn;
 
-pub use concern::Concern;
+pub use concern::{Concern, addressed};
 pub use copy::{commit_afresh, hunks, ignorer, other_views, working_files};
 pub use edit::{Edit, Publication, holds_unchanged};
 pub use history::{Against, Change, Version, change, find_tracked};

@@ -64,8 +64,15 @@ impl Caller {
         let Candidate { model, effort, .. } = candidate;
         let route = match &candidate.server {
             Server::Cli(cli) => {
-                let installation = Installation::find(*cli, state).await?;
-
+                let installation = Installation::find(*cli, state).await.map_err(|error| {
+                    let vendor = &candidate.vendor;
+                    match Cli::of_vendor(vendor).is_none() && !cli.is_installed() {
+                        true => error.context(format!(
+                            "`{vendor}` is neither anthropic nor openai, so {cli} would serve it"
+                        )),
+                        false => error,
+                    }
+                })?;
                 let login = installation.login()?;
                 let proof = installation.prove_once(model, effort, state).await?;
                 Route::Cli { installation, login, proof }
@@ -73,7 +80,7 @@ impl Caller {
             Server::Command(words) => {
                 let name = words.first().context("--command is empty; name a program to run")?;
                 let program = which::which(name).ok().with_context(|| {
-                    format!("cannot run {name:?}; give --command an executable file, or a program on PATH")
+                    format!("cannot run {name:?}; give --command an executable file (chmod +x), or a program on PATH")
                 })?;
                 let mut environment = Environment::inherited();
                 environment.set("EVALS_MODEL", model);

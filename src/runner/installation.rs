@@ -32,8 +32,8 @@ impl Installation {
         let (adapter, facts) = (cli.adapter(), cli.adapter().facts());
         let program = which::which(cli.name()).ok().with_context(|| {
             format!(
-                "{cli} is not installed; run `npm install -g {}`, or name another program with \
-                 --cli or --command",
+                "{cli} is not installed; run `npm install -g {}`, or give the run another program \
+                 with --cli or --command",
                 facts.package
             )
         })?;

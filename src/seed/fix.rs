@@ -44,6 +44,14 @@ pub fn twin(source: &Source, change: &Change, fix: &str) -> Result<Twin> {
     })
 }
 
+/// Whether `twin` has all the changes of `planted` as they are, and its fix only in other files.
+pub fn is_mended_elsewhere(planted: &str, twin: &Twin) -> bool {
+    let (planted, twin) = (diff::lines(planted), diff::lines(&twin.diff));
+    let files: HashSet<&str> = planted.iter().map(|line| line.path).collect();
+    diff::changes_beyond(&planted, &twin).is_empty()
+        && diff::changes_beyond(&twin, &planted).iter().all(|&at| !files.contains(twin[at].path))
+}
+
 fn paths(change: &Change) -> impl Iterator<Item = &str> {
     change.shown.iter().flat_map(|(file, _)| file.paths())
 }

@@ -9,6 +9,6 @@ pub mod secrets;
 mod slips;
 
 pub use change::{Change, Omission};
-pub use fix::twin;
+pub use fix::{is_mended_elsewhere, twin};
 pub use planting::{Planting, plantings};
 pub use slips::{Changed, Slip, is_test, slips};

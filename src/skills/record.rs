@@ -102,6 +102,8 @@ pub(super) fn add_scores(document: &mut Document, run: &Run, arm: Arm, now: &str
 
 fn score(run: &Run, grade: &Grade, now: &str) -> Value {
     let eval = &run.plan.evals[grade.trial.eval];
+    let drafted = run.draft_of(grade.trial.arm).map(|draft| &draft.text);
+    let skill = drafted.or(run.plan.skill_of(eval).map(|skill| &skill.text));
     json!({
         "eval_id": eval.id,
         "run_id": run.id,
@@ -119,6 +121,7 @@ fn score(run: &Run, grade: &Grade, now: &str) -> Value {
         "tokens": grade.effort.tokens(),
         "arm": grade.trial.arm.to_string(),
         "eval_hash": eval.hash(),
+        "skill_hash": skill.map(|text| files::skill_hash(text)),
     })
 }
 

@@ -168,7 +168,8 @@ impl Run {
         let courses = self.courses.iter_mut().zip(is_due);
         let mut due: Vec<_> = courses.filter_map(|(it, is_due)| is_due.then_some(it)).collect();
         if let Some(why) = excuse(due.iter_mut().map(|course| &mut course.agent)) {
-            return Some(why);
+            let remedy = "Mend it, or repeat the command with another --agent or --agent-command.";
+            return Some(format!("the agent gave no reply: {why}\n{remedy}"));
         }
         // The judge of a trial that is still at work is open, so it is waited for.
         due.retain(|course| course.agent.failure().is_none());

@@ -36,10 +36,14 @@ impl Runs {
     /// The folder of the run `id`, else of the newest unfinished one, else of the newest.
     pub fn find(&self, id: Option<&str>) -> Result<PathBuf> {
         match id {
-            Some(id) => self.0.find(id).with_context(|| format!("there is no skill run {id}")),
+            Some(id) => self.0.find(id).with_context(|| {
+                format!("there is no skill run {id}; leave out --run for the newest unfinished one")
+            }),
             None => (self.unfinished().next().map(|run| run.folder))
                 .or_else(|| self.0.runs().into_iter().next())
-                .context("this project has no skill run yet; start one with `evals skill run`"),
+                .context(
+                    "this project has no skill run yet; start one with `evals skill run NAME`",
+                ),
         }
     }
 

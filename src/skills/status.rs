@@ -6,8 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::files::{ComparisonRow, Dimension, Eval, Figures, PatternRow, Project, ScoreRow, Skill};
+use super::files::{
+    ComparisonRow, Dimension, Eval, Figures, PatternRow, Project, ScoreRow, Skill, skill_hash,
+};
+use super::plan::Arm;
 use crate::stats::{mean, tidy};
+use crate::text;
 
 /// How many runs a trend looks back on.
 const TREND: usize = 20;
@@ -33,7 +37,7 @@ pub struct EvalStatus {
     pub id: String,
     pub threshold: Option<f64>,
     pub latest: Option<Outing>,
-    /// Whether the task or its assertions have changed since the latest run.
+    /// Whether the task, its assertions or the SKILL.md have changed since the latest run.
     pub is_stale: bool,
     /// The latest score less the one before.
     pub change: Option<f64>,
@@ -74,14 +78,22 @@ impl Status {
         let scores: Vec<ScoreRow> = project.rows("scores", &mut problems)?;
         let comparisons: Vec<ComparisonRow> = project.rows("comparisons", &mut problems)?;
         let mut rows: HashMap<&str, Vec<&ScoreRow>> = HashMap::new();
-        scores.iter().for_each(|row| rows.entry(&row.eval_id).or_default().push(row));
+        in_order(&scores).for_each(|row| rows.entry(&row.eval_id).or_default().push(row));
 
         let mut skills = Vec::new();
         for (skill, ids) in project.ids() {
+            let read = |skill: &Skill| {
+                let text = text::read(&project.root.join(skill.file()), text::FILE_LIMIT);
+                let unread = |error| format!("cannot read {}: {error}", skill.file().display());
+                text.map_err(|error| problems.push(unread(error))).ok()
+            };
+            let hash = skill.and_then(read).map(|text| skill_hash(&text));
             let status = |id: &str| {
                 let eval = project.eval(id).map_err(|error| problems.push(format!("{error:#}")));
-                let mut status =
-                    EvalStatus::new(id, eval.ok(), rows.get(id).map_or(&[], Vec::as_slice));
+                let rows = rows.get(id).map_or(&[][..], Vec::as_slice);
+                let mut status = EvalStatus::new(id, eval.ok(), rows);
+                let then = rows.last().and_then(|row| row.skill_hash.as_ref());
+                status.is_stale |= then.zip(hash.as_ref()).is_some_and(|(then, now)| then != now);
                 status.comparison = comparisons.iter().rfind(|row| row.eval_id == id).cloned();
                 status
             };
@@ -94,6 +106,19 @@ impl Status {
         }
         Ok(Self { skills, problems })
     }
+}
+
+/// As in the file, except that a run which was resumed late goes before those that began after it.
+fn in_order(rows: &[ScoreRow]) -> impl Iterator<Item = &ScoreRow> {
+    let (baseline, mut newest) = (Some(Arm::WithSkill.to_string()), None);
+    let mut dated = Vec::from_iter(rows.iter().map(|row| {
+        // Our own ids sort by age. A draft's trials count from when it was put in place.
+        let began = row.run_id.as_deref().filter(|_| row.arm == baseline);
+        newest = newest.max(began);
+        (began.or(newest), row)
+    }));
+    dated.sort_by_key(|&(began, _)| began);
+    dated.into_iter().map(|(_, row)| row)
 }
 
 impl SkillStatus {

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::Rows;
+use super::{Rows, advice};
 use crate::cases::{Kind, Set};
 use crate::exam::{Plan, Summary};
-use crate::git::{Change, Concern, Standing, Version};
+use crate::git::{self, Change, Concern, Standing, Version};
 use crate::runner::Caller;
 use crate::text::{self, count, rounded, spaced_words};
 
@@ -75,7 +75,7 @@ impl Bill<'_> {
                     || !matches!(concern, Concern::Public(_) | Concern::MaybePublic(_))
             });
             rows.add_all("Pushes to", destination.iter().filter(|_| !is_detached))
-                .add_all("Note", concerns);
+                .add_all("Note", concerns.map(|concern| git::addressed(concern, &set.root)));
         }
         rows
     }
@@ -154,8 +154,9 @@ impl Bill<'_> {
             .filter(|entry| plan.case(&entry.name).is_some() && !entry.reading.problems.is_empty());
         rows.add_all(
             "Flagged",
-            names(flagged.map(|entry| &*entry.name).collect())
-                .map(|names| format!("{names} (run all the same; see `evals list`)")),
+            names(flagged.map(|entry| &*entry.name).collect()).map(|names| {
+                advice::completed(&format!("{names} (run all the same; see `evals list`)"))
+            }),
         );
 
         let instructions: HashSet<String> =

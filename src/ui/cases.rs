@@ -3,6 +3,7 @@
 use console::style;
 use serde_json::{Value, json};
 
+use super::terminal::Stream;
 use super::{Grid, json::FORMAT, terminal};
 use crate::cases::cap::{self, Record, Records};
 use crate::cases::{Entry, Kind, Set};
@@ -35,10 +36,9 @@ impl<'a> Listing<'a> {
         let set = self.set;
         let usable = count(set.usable().count(), "usable case");
         let mut parts = vec![
-            terminal::wrap(
-                &format!("{}: {usable}, and the cap is {}", set.root.display(), set.cap),
-                "",
-            ) + "\n",
+            Stream::Out
+                .wrap(&format!("{}: {usable}, and the cap is {}", set.root.display(), set.cap), "")
+                + "\n",
         ];
         for (kind, heading) in [(Kind::Missed, "Missed"), (Kind::Seeded, "Seeded")] {
             parts.extend(self.of_kind(kind, heading).map(|grid| grid.to_string()));
@@ -49,20 +49,20 @@ impl<'a> Listing<'a> {
             } else {
                 "Once the set is full,"
             };
-            parts.push(terminal::wrap(&format!("{when} {next} goes next."), "") + "\n");
+            parts.push(Stream::Out.wrap(&format!("{when} {next} goes next."), "") + "\n");
         }
         let problems: String = set
             .entries
             .iter()
             .flat_map(problems)
             .chain(self.ledger_problem.clone())
-            .map(|line| format!("  {}\n", terminal::wrap(&line, "    ")))
+            .map(|line| format!("  {}\n", Stream::Out.wrap(&line, "    ")))
             .collect();
         if !problems.is_empty() {
             parts.push(format!("{}\n{problems}", style("Problems").bold()));
         }
         parts.push(match self.last_result {
-            Some(block) => format!("{}\n{}", style("Last result").bold(), text::inert(block)),
+            Some(block) => format!("{}\n{}", style("Last result").bold(), terminal::block(block)),
             None if self.ledger_problem.is_some() => String::new(),
             None => "No result is recorded yet.".into(),
         });

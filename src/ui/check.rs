@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::json::FORMAT;
-use super::{Grid, Rows, terminal};
+use super::terminal::Stream;
+use super::{Grid, Rows, advice, terminal};
 use crate::exam::Instructions;
 use crate::exam::check::{CaseCheck, Check};
 use crate::results::{Identity, Recorded};
@@ -31,7 +32,11 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
     rows.add_all("Samples", samples);
     let left_out =
         || format!("{} (skipped or over the cap; see `evals list`)", check.left_out.join(", "));
-    rows.add_all("Left out", (!check.left_out.is_empty()).then(left_out));
+    rows.add_all(
+        "Left out",
+        (!check.left_out.is_empty()).then(left_out).as_deref().map(advice::completed),
+    );
+    rows.add_all("Examined", text::first_few(&check.others).filter(|_| check.results == 0));
 
     let mut parts = vec![rows.to_string()];
     if check.results > 0 {
@@ -47,7 +52,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
     if let Some(block) = check.freehand {
         parts.push(format!(
             "This block is freehand, so it is shown and does not count:\n{}\n",
-            text::inert(block)
+            terminal::block(block)
         ));
     }
     if check.cases.iter().any(|case| case.newest.is_err()) {
@@ -56,7 +61,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
         let advice = format!(
             "To call only the cases that lack a result:\n  evals run reviewer {candidate} --top-up"
         );
-        parts.push(terminal::wrap(&advice, ""));
+        parts.push(Stream::Out.wrap(&advice::completed(&advice), ""));
     }
     parts.join("\n")
 }

@@ -1,5 +1,6 @@
 //! All that people see: the bill, progress, the marking screen, tables and reports.
 
+pub mod advice;
 pub mod bill;
 pub mod cases;
 pub mod check;

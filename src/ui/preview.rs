@@ -5,6 +5,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::json::FORMAT;
+use super::terminal::Stream;
 use super::{Rows, hunk, terminal};
 use crate::cases::diff::{self, Role};
 use crate::cases::{Case, Side};
@@ -36,11 +37,8 @@ pub fn note(case: &Case, change: &Change, warnings: &[String]) {
     terminal::note("");
     for warning in warnings {
         let label = style("warning:").for_stderr().yellow().bold();
-        terminal::note(&terminal::wrap(&format!("warning: {warning}"), "  ").replacen(
-            "warning:",
-            &label.to_string(),
-            1,
-        ));
+        let wrapped = Stream::Err.wrap(&format!("warning: {warning}"), "  ");
+        terminal::note(&wrapped.replacen("warning:", &label.to_string(), 1));
     }
 }
 
@@ -56,16 +54,17 @@ fn size(diff: &str) -> String {
 }
 
 pub fn print_slips(plantings: &[Planting]) -> Result<()> {
-    terminal::out(&slips(plantings, 1, console::colors_enabled()))
+    terminal::out(&slips(plantings, 1, Stream::Out))
 }
 
 /// Some of the slips, for a person who is choosing one.
 pub fn note_slips(plantings: &[Planting], first: usize) {
-    terminal::note(&slips(plantings, first, console::colors_enabled_stderr()));
+    terminal::note(&slips(plantings, first, Stream::Err));
 }
 
 /// The slips under the numbers that `--pick` takes, counting from `first`.
-fn slips(plantings: &[Planting], first: usize, is_styled: bool) -> String {
+fn slips(plantings: &[Planting], first: usize, stream: Stream) -> String {
+    let is_styled = stream.is_styled();
     let entry = |(Planting { slip, .. }, number): (&Planting, usize)| {
         let [shipped, planted] = around_difference(slip, terminal::width() - 7);
         let place = text::one_line(&format!("{}:{} {}", slip.path, slip.line, slip.symbol));

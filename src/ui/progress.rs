@@ -1,5 +1,6 @@
 //! How far the calls are: a live bar on a terminal, and plain lines elsewhere.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -14,7 +15,7 @@ const PLAIN_REPORTS: u64 = 20;
 pub struct Progress {
     bar: ProgressBar,
     total: u64,
-    has_told_of_disk: bool,
+    said: HashSet<String>,
 }
 
 impl Progress {
@@ -27,7 +28,7 @@ impl Progress {
             bar.set_style(style.expect("the template is valid").progress_chars("━╸─"));
             bar.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { bar, total: total as u64, has_told_of_disk: false }
+        Self { bar, total: total as u64, said: HashSet::new() }
     }
 
     pub fn show(&mut self, notice: Notice) {
@@ -35,23 +36,32 @@ impl Progress {
         match notice {
             Notice::Running(0) => self.bar.set_message(""),
             Notice::Running(running) => self.bar.set_message(format!("· {running} under way")),
-            Notice::Replied { latency_ms } => self.advance(1, &format!(" (the last took {})", seconds(latency_ms))),
-            Notice::Retrying(why) => self.say(&format!("A call failed, and is tried once more: {}", brief(why))),
+            Notice::Replied { latency_ms } => {
+                self.advance(1, &format!(" (the last took {})", seconds(latency_ms)));
+            }
+            Notice::Retrying(why) => {
+                self.say_once(format!("A call failed, and is tried once more: {}", brief(why)));
+            }
             Notice::FailedTwice(why) => {
-                self.say(&format!("A call failed twice: {}", brief(why)));
-                self.advance(1, "");
+                self.say_once(format!("A call failed twice: {}", brief(why)));
+                self.advance(1, " (the last failed)");
             }
             Notice::Waiting { reason, pause, width } => {
-                let pause = seconds(pause.as_millis() as u64);
-                self.say(&format!("Rate-limited: waiting {pause}, then {width} at once ({})", brief(reason)));
+                let (pause, reason) = (seconds(pause.as_millis() as u64), brief(reason));
+                self.say(&format!(
+                    "Rate-limited: waiting {pause}, then {width} at once ({reason})"
+                ));
             }
             Notice::Draining { running: 0 } => {}
-            Notice::Draining { running } => self.say(&format!("Stopping, once the {} under way can be kept.", count(running, "call"))),
-            Notice::DiskFull { unsaved } if !std::mem::replace(&mut self.has_told_of_disk, true) => self.say(&format!(
-                "The disk is full, with {} not yet saved. Make room now: evals waits up to 10 minutes.",
+            Notice::Draining { running } => {
+                let running = count(running, "call");
+                self.say(&format!("Stopping, once the {running} under way can be kept."));
+            }
+            Notice::DiskFull { unsaved } => self.say_once(format!(
+                "The disk is full, with {} not yet saved. Make room now: evals waits up to 10 \
+                 minutes.",
                 count(unsaved, "finished call")
             )),
-            Notice::DiskFull { .. } => {}
         }
     }
 
@@ -66,6 +76,12 @@ impl Progress {
         self.bar.inc(calls);
         if self.bar.is_hidden() && step(before + calls) > step(before) {
             terminal::note(&format!("{}/{} calls finished{remark}", before + calls, self.total));
+        }
+    }
+
+    fn say_once(&mut self, message: String) {
+        if self.said.insert(message.clone()) {
+            self.say(&message);
         }
     }
 

@@ -4,8 +4,11 @@ use std::fmt;
 
 use console::style;
 
-use super::terminal;
+use super::terminal::{self, Stream};
 use crate::text;
+
+/// A longer label has a line to itself, so that it does not squeeze every value.
+const WIDEST_LABEL: usize = 24;
 
 #[derive(Default)]
 pub struct Rows {
@@ -37,22 +40,23 @@ impl Rows {
 
     /// To standard error, where the bill goes.
     pub fn note(&self) {
-        terminal::note(&self.render(console::colors_enabled_stderr()));
+        terminal::note(&self.render(Stream::Err));
     }
 
-    fn render(&self, is_styled: bool) -> String {
+    fn render(&self, stream: Stream) -> String {
+        let styled = |text| style(text).force_styling(stream.is_styled());
         let mut text = String::new();
         if !self.heading.is_empty() {
-            text += &format!(
-                "{}\n",
-                style(terminal::wrap(&self.heading, "")).force_styling(is_styled).bold()
-            );
+            text += &format!("{}\n", styled(stream.wrap(&self.heading, "")).bold());
         }
-        let width = self.rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+        let widths = self.rows.iter().map(|(label, _)| label.chars().count());
+        let width = widths.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0);
         let indent = " ".repeat(width + 4);
         for (label, value) in &self.rows {
-            let label = style(format!("{label:width$}")).force_styling(is_styled).cyan();
-            text += &format!("  {label}  {}\n", terminal::wrap(value, &indent));
+            let gap =
+                if label.chars().count() > width { format!("\n{indent}") } else { "  ".into() };
+            let label = styled(format!("{label:width$}")).cyan();
+            text += &format!("  {label}{gap}{}\n", stream.wrap(value, &indent));
         }
         text
     }
@@ -60,6 +64,6 @@ impl Rows {
 
 impl fmt::Display for Rows {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.render(console::colors_enabled()))
+        f.write_str(&self.render(Stream::Out))
     }
 }

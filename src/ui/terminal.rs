@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use console::Term;
 use serde::Serialize;
 
+use super::advice;
 use crate::runner::Interrupt;
 use crate::text;
 
@@ -40,7 +41,7 @@ pub fn note(text: &str) {
 
 /// Prints a message that may quote a file, a program or a model.
 pub fn say(message: &str) {
-    note(&wrap(message, ""));
+    note(&Stream::Err.wrap(&advice::completed(message), ""));
 }
 
 /// The columns that there are to fill.
@@ -56,30 +57,65 @@ fn asked_width() -> Option<usize> {
     std::env::var("COLUMNS").ok()?.parse().ok()
 }
 
-/// Inert `text`, with `indent` before every line but the first. On a terminal, or with `COLUMNS` set,
-/// it is wrapped between words. Elsewhere lines stay whole, for `grep`; so does an indented line, which
-/// is a command to copy.
-pub fn wrap(text: &str, indent: &str) -> String {
-    let room = (io::stdout().is_terminal() || asked_width().is_some())
-        .then(|| width().saturating_sub(indent.len()));
-    let inert = text::inert(text);
-    let lines = inert.lines().flat_map(|line| match room {
-        Some(room) if !line.starts_with(' ') => fold(line, room, false),
-        _ => vec![line.to_owned()],
-    });
-    lines.collect::<Vec<_>>().join(&format!("\n{indent}"))
+/// Where text is bound for. Each is wrapped and coloured only if it is a terminal itself.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Out,
+    Err,
 }
 
-/// One line as several of at most `width` columns. Paths and flags are not split at their hyphens.
+impl Stream {
+    pub fn is_styled(self) -> bool {
+        match self {
+            Self::Out => console::colors_enabled(),
+            Self::Err => console::colors_enabled_stderr(),
+        }
+    }
+
+    fn is_terminal(self) -> bool {
+        match self {
+            Self::Out => io::stdout().is_terminal(),
+            Self::Err => io::stderr().is_terminal(),
+        }
+    }
+
+    /// Inert `text`, with `indent` before every line but the first. On a terminal, or with `COLUMNS`
+    /// set, it is wrapped between words. Elsewhere lines stay whole, for `grep`; so does an indented
+    /// line, which is a command to copy.
+    pub fn wrap(self, text: &str, indent: &str) -> String {
+        let is_wrapped = self.is_terminal() || asked_width().is_some();
+        let room = is_wrapped.then(|| width().saturating_sub(indent.len()));
+        let inert = text::inert(text);
+        let lines = inert.lines().flat_map(|line| match room {
+            Some(room) if !line.starts_with(' ') => fold(line, room, false),
+            _ => vec![line.to_owned()],
+        });
+        lines.collect::<Vec<_>>().join(&format!("\n{indent}"))
+    }
+}
+
+/// A block of RESULTS.md for standard output: as it is in the file, unless a person is reading.
+pub fn block(block: &str) -> String {
+    match Stream::Out.is_terminal() {
+        true => block.lines().map(|line| Stream::Out.wrap(line, "  ") + "\n").collect(),
+        false => text::inert(block),
+    }
+}
+
+/// One line as several of at most `width` columns. Paths and flags are not split at their hyphens,
+/// nor a p-value at its sign.
 pub(super) fn fold(line: &str, width: usize, may_break_words: bool) -> Vec<String> {
-    let options =
-        textwrap::Options::new(width.max(10)).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(line, options.break_words(may_break_words)).into_iter().map(Into::into).collect()
+    const P_VALUE: [&str; 2] = ["(p = ", "(p\u{a0}=\u{a0}"];
+    let options = textwrap::Options::new(width.max(10))
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(may_break_words);
+    let glued = line.replace(P_VALUE[0], P_VALUE[1]);
+    textwrap::wrap(&glued, options).iter().map(|it| it.replace(P_VALUE[1], P_VALUE[0])).collect()
 }
 
 /// The line that the person types, trimmed. `None` at the end of input.
 pub fn ask(question: &str) -> Result<Option<String>> {
-    let question = console::style(wrap(question, "")).for_stderr().bold();
+    let question = console::style(Stream::Err.wrap(question, "")).for_stderr().bold();
     let answer = await_person(move || {
         write!(io::stderr(), "{question} ")?;
         io::stdin().lines().next().transpose()

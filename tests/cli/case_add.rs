@@ -418,3 +418,12 @@ fn nothing_typed_is_lost_when_the_editor_fails_or_the_context_is_unfinished() {
     pty.expect("Add this case?").type_line("e").expect("AGAIN AGAIN AGAIN").type_line("y").exits(0);
     assert_holds(&project.pushed_case("missed-fee").context, "MY RULE AGAIN AGAIN AGAIN");
 }
+
+#[test]
+fn a_fix_that_changes_no_file_of_the_diff_is_doubted() {
+    let project = shop();
+    project.commit("Elsewhere", &[("shop/other.py", "x = 1\n")]);
+    let doubt = "the fix changes no file of the diff";
+    add(&project, "--range base..head --fix HEAD").exits(2).says(doubt);
+    assert!(!add(&project, "--range base..head --fix fix").exits(2).stderr.contains(doubt));
+}

@@ -103,6 +103,18 @@ fn only_a_change_that_could_affect_a_result_voids_it() {
 }
 
 #[test]
+fn a_missed_case_whose_file_is_broken_still_keeps_the_answer_no() {
+    let sandbox = Sandbox::new();
+    sandbox.write_case("missed-d", case("missed-d", "2026-02-01"));
+    sandbox.reply("d.planted", NO_FINDINGS);
+    sandbox.recorded_exam(&[]);
+    sandbox.write_case("missed-d", case("missed-d", "2026-02-01").replace("name", "nmae"));
+    check(&sandbox).exits(1).prints("now skipped; mend or remove missed-d");
+    fs::remove_file(sandbox.in_set("missed-d.md")).unwrap();
+    check(&sandbox).ok();
+}
+
+#[test]
 fn a_top_up_calls_only_the_new_case() {
     let sandbox = Sandbox::new();
     sandbox.recorded_exam(&[]);

@@ -69,7 +69,11 @@ fn with_a_candidate_the_bill_must_be_accepted_and_paid_replies_are_kept() {
     let examined =
         demo(silent, &["--yes"]).ok().prints("acme · model-1 · high").prints("Recall: 0/10");
     assert!(!examined.stdout.contains("floor") && is_untouched(&sandbox));
-    demo("false", &["--yes"]).exits(3).says("XDG_STATE_HOME=");
+    let stopped = demo("false", &["--yes"]).exits(3).says("XDG_STATE_HOME=").stderr;
+    assert_eq!(
+        (stopped.matches("evals resume").count(), stopped.matches("failed twice").count()),
+        (1, 1)
+    );
     assert!(!is_untouched(&sandbox));
 }
 

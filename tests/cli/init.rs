@@ -65,7 +65,7 @@ fn a_set_inside_another_repository_is_a_repository_of_its_own() {
 fn without_an_identity_the_files_stay_and_the_remedy_is_named() {
     let sandbox = Sandbox::empty();
     sandbox.write("home/.gitconfig", "");
-    sandbox.evals(&["init"]).exits(3).says("user.email").says("git commit");
+    sandbox.evals(&["init"]).exits(3).says("user.email").says("j-skills-evals commit`");
     sandbox.evals(&["list"]).ok();
 }
 

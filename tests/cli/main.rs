@@ -1,6 +1,7 @@
 //! The real binary, on real git repositories and terminals, with a script for a model.
 
 mod ab;
+mod advice;
 mod architecture;
 mod calls;
 mod case_add;

@@ -198,6 +198,8 @@ fn a_run_is_found_by_its_id_whatever_the_set() {
     let elsewhere = sandbox.path("work/other set");
     fs::rename(sandbox.set(), &elsewhere).unwrap();
     let id = sandbox.marked_exam(&["--set", "other set"]);
+    sandbox.evals(&["show"]).exits(2).says("there is no set at");
+    sandbox.evals(&["init"]).ok();
     sandbox.evals(&["show"]).exits(2).says("there is no run on");
     sandbox.evals(&["record", "--run", &id]).ok();
     assert!(elsewhere.join("strict-reviewer/RESULTS.md").exists());

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::CaseArgs;
 use super::interview::Interview;
 use super::proposal::Proposal;
-use crate::cases::Kind;
+use crate::cases::{Case, Kind};
 use crate::cli::Exit;
 use crate::git::source::Source;
 use crate::seed::{self, Change};
@@ -63,6 +63,12 @@ impl Add {
             question,
             |fix| (!fix.is_empty()).then(|| seed::twin(&source, &change, fix)).transpose(),
         )?;
+        let Case { diff, twin, .. } = &proposal.case;
+        if twin.as_ref().is_some_and(|twin| seed::is_mended_elsewhere(diff, twin)) {
+            let doubt = "the fix changes no file of the diff, so the twin may hold the defect too; \
+                         check that --fix names the commit that mends it";
+            proposal.warnings.push(doubt.into());
+        }
         let question = "The model that missed it (Enter if unknown):";
         let missed_by = self.missed_by.as_deref().or((!asks_all).then_some(""));
         proposal.case.credit = interview.answer("--missed-by", missed_by, question, |model| {

@@ -163,13 +163,13 @@ impl<'a> Proposal<'a> {
         displaced
             .iter()
             .for_each(|name| terminal::say(&format!("Removed {name}; git keeps its history.")));
-        push::tell(published, set, &args.set, &[self.path()])?;
+        push::tell(published, set, &[self.path()])?;
         terminal::say(&match set.usable().count() + 1 - displaced.len() {
             held @ ..FEWEST_CASES => {
                 format!("The set holds {}, and an exam needs {FEWEST_CASES}.", count(held, "case"))
             }
             held => {
-                format!("The set holds {held} cases. To examine a reviewer: evals run reviewer")
+                format!("The set holds {held} cases. To examine a reviewer:\n  evals run reviewer")
             }
         });
         Ok(Exit::Done)

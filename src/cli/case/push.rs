@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use crate::cases::Set;
 use crate::cli::Exit;
-use crate::cli::args::{SetArgs, help, quoted};
+use crate::cli::args::{SetArgs, help};
 use crate::cli::exit::Halt;
 use crate::exam::Reached;
 use crate::git::{self, Publication, Published};
@@ -31,10 +31,12 @@ impl Push {
         let rule = if self.allow_public { git::Push::Anywhere } else { git::Push::IfPrivate };
         let nothing_new = Publication { message: "Push the set".into(), edits: Vec::new() };
         match git::publish(&set.root, &nothing_new, rule)? {
-            Published::Committed { why: Some(concern) } => Err(concern.into()),
-            Published::Written => Err(git::Concern::NoRepository.into()),
+            Published::Committed { why: Some(concern) } => {
+                bail!(git::addressed(concern, &set.root))
+            }
+            Published::Written => bail!(git::addressed(git::Concern::NoRepository, &set.root)),
             published => {
-                tell(published, &set, &self.set, &[])?;
+                tell(published, &set, &[])?;
                 let is_held = |path: &&PathBuf| git::holds_unchanged(&set.root, path);
                 for path in
                     set.entries.iter().map(|entry| &entry.path).filter(|path| !is_held(path))
@@ -51,12 +53,10 @@ impl Push {
 }
 
 /// Says what became of the files that were `written`. Stopping short is an error, with the way on.
-pub fn tell(published: Published, set: &Set, args: &SetArgs, written: &[PathBuf]) -> Result<()> {
-    let naming =
-        args.set.as_ref().map_or(String::new(), |_| format!(" --set {}", quoted(&set.root)));
-    let push = format!("\n  evals case push{naming}");
+pub fn tell(published: Published, set: &Set, written: &[PathBuf]) -> Result<()> {
+    let push = "\n  evals case push";
     let is_held_back = published == Published::Committed { why: None };
-    terminal::say(&match Reached::from(published) {
+    terminal::say(&match Reached::new(published, &set.root) {
         Reached::Pushed(destination) => format!("Pushed to {destination}."),
         Reached::Kept(how) if is_held_back => format!("{how} To push it:{push}"),
         Reached::Kept(how) => how,

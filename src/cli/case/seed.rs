@@ -32,7 +32,7 @@ pub struct Seed {
     json: bool,
 
     /// The slip's number in --list, under the same flags [default: 1]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>)]
     pick: Option<usize>,
 
     #[command(flatten)]

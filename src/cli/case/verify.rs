@@ -28,7 +28,7 @@ pub struct VerifyArgs {
     verify: Option<String>,
 
     /// The longest that one run of that command may take
-    #[arg(long, value_name = "SECONDS", default_value = "600", requires = "verify", value_parser = at_least_one::<u64>())]
+    #[arg(long, value_name = "SECONDS", default_value = "600", requires = "verify", value_parser = at_least_one::<u64>)]
     timeout: u64,
 }
 

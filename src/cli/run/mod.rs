@@ -44,18 +44,18 @@ pub struct Reviewer {
     uncommitted: bool,
 
     /// Repeat every call this many times [default: 1]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>)]
     trials: Option<usize>,
 
     /// Call only the cases on which this candidate has no result with these instructions
     #[arg(long, conflicts_with_all = ["change", "uncommitted"])]
     top_up: bool,
 
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>(), help = help::JOBS)]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>, help = help::JOBS)]
     jobs: Option<usize>,
 
     /// End a call after this long [default: 1800]
-    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>())]
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>)]
     timeout: Option<u64>,
 
     /// Shuffle the calls from this seed [default: a random one]

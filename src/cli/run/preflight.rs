@@ -42,9 +42,11 @@ impl Reviewer {
             too_long: Vec::new(),
         };
         if plan.calls.is_empty() {
-            terminal::say(
-                "Every case has a result already, so there is nothing to call. `evals check` tells whether they meet the bar.",
-            );
+            terminal::say(&format!(
+                "Every case has a result already, so there is nothing to call. To see whether they \
+                 meet the bar:\n  evals check {}",
+                plan.identity().as_typed()
+            ));
             return prompts::print(&plan, self.json).map(|()| Start::Nothing);
         }
         if self.dry_run {

@@ -34,18 +34,18 @@ pub struct TrialArgs {
     pub project: ProjectArgs,
 
     /// Run each eval this many times [default: its trial_count, else 3]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>())]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>)]
     pub trials: Option<usize>,
 
     /// Raise every eval's threshold to this. It lowers none
     #[arg(long, value_name = "SCORE", value_parser = score)]
     pub threshold: Option<f64>,
 
-    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>(), help = help::JOBS)]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<usize>, help = help::JOBS)]
     jobs: Option<usize>,
 
     /// End a call, or a command assertion, after this long
-    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>(), default_value_t = TIMEOUT_SECONDS)]
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>, default_value_t = TIMEOUT_SECONDS)]
     timeout: u64,
 
     /// Shuffle the trials from this seed [default: a random one]
@@ -68,7 +68,7 @@ pub struct TrialArgs {
     #[arg(long)]
     pub json: bool,
 
-    /// Also write the results to this file as JUnit XML
+    /// Also write the results to this file as JUnit XML. Not with --detach
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 

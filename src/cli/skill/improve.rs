@@ -1,11 +1,12 @@
 //! `evals skill improve`
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::args::{TrialArgs, WriterArgs};
 use crate::cli::Exit;
 use crate::skills::learning::revision;
 use crate::skills::{OpenRun, Purpose, Runs};
+use crate::ui::terminal;
 
 /// Have a model revise a skill whose eval fails, and keep the revision only if a rerun does better
 ///
@@ -42,13 +43,11 @@ impl Improve {
             &project.root,
             &listing.skill,
         )?;
-        if let Some(proposer) = proposer.filter(|_| self.apply && !self.trials.again) {
+        let proposer = proposer.filter(|_| !self.trials.again);
+        if let Some(proposer) = proposer.as_ref().filter(|_| self.apply) {
+            let mut thresholds = proposer.plan.evals.iter().map(|eval| eval.threshold);
             ensure!(
-                proposer
-                    .plan
-                    .evals
-                    .iter()
-                    .all(|eval| Some(eval.threshold) >= self.trials.threshold),
+                thresholds.all(|threshold| Some(threshold) >= self.trials.threshold),
                 "the proposal was measured under a lower threshold, so it is not applied; measure \
                  again with --again"
             );
@@ -58,8 +57,21 @@ impl Improve {
         }
         let targets = named.into_iter().map(|eval| eval.id).collect();
         let purpose = Purpose::Improve { targets, rounds: self.rounds.into(), apply: self.apply };
-        let order =
-            self.trials.order(&project, purpose, project.evals_of(listing)?, &self.writer)?;
-        sitting.start(&project, order)
+        let order = self.trials.order(&project, purpose, project.evals_of(listing)?, &self.writer);
+        let order = match self.apply && !self.trials.again {
+            true => {
+                order.context("there is no proposal to apply yet, and making one takes a run")?
+            }
+            false => order?,
+        };
+        match proposer.filter(|it| revision::answers(&it.plan, &order, &sitting.state)) {
+            Some(proposer) => {
+                terminal::say(
+                    "This is proposed already, so nothing is called (--again tries afresh).\n ",
+                );
+                sitting.report(&proposer, &[]).map(|()| Exit::Done)
+            }
+            None => sitting.start(&project, order),
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::cli::{Exit, calls, sitting};
 use crate::journal;
 use crate::skills::cast::Cast;
 use crate::skills::{Run, Runs, Settings};
+use crate::ui::terminal;
 
 /// Go on with a skill run from wherever it stopped
 ///
@@ -19,7 +20,7 @@ use crate::skills::{Run, Runs, Settings};
 /// Calls that are running in the background are waited for.
 #[derive(clap::Args, Default)]
 pub struct Resume {
-    /// The run [default: the newest unfinished one on this project]
+    /// The run [default: the newest unfinished one on this project, else the newest]
     #[arg(long = "run", value_name = "ID")]
     id: Option<String>,
 
@@ -31,7 +32,7 @@ pub struct Resume {
     retry_failed: bool,
 
     /// End a call after this long [default: as the run began]
-    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>())]
+    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>)]
     timeout: Option<u64>,
 
     /// Return with exit 3, and leave the calls running in the background
@@ -66,6 +67,13 @@ impl Resume {
             }
         }
         let mut run = calls::open::<Run>(folder)?;
+        if run.is_recorded && !self.retry_failed {
+            terminal::say(&format!(
+                "Run {} is finished, so nothing is called. This is its result, on the files as \
+                 they were when it began.\n ",
+                run.id
+            ));
+        }
         let judge = self.judge.candidate()?.unwrap_or(run.cast.judge.clone());
         ensure!(
             judge == run.cast.judge || !run.has_verdict(),

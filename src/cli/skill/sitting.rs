@@ -46,7 +46,9 @@ impl Sitting {
         let like = like.map(|like| OpenRun::claim(&like.folder)).transpose()?;
         let bill =
             Bill { plan: &plan, survey: &survey, crew: &crew, like: like.as_deref(), runs: &runs };
-        bill.rows().add_all("Warning", rules.warning).note();
+        bill.rows()
+            .add_all("Warning", rules.strays(project).into_iter().chain(rules.warning))
+            .note();
         accept(yes, !self.json && terminal::can_ask(), bill.calls())?;
 
         let mut run = like.map_or_else(|| runs.start(&plan, &survey, again), Ok)?;

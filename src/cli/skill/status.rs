@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::args::ProjectArgs;
-use crate::cli::Exit;
+use crate::cli::args::quoted;
+use crate::cli::{Exit, calls};
+use crate::skills::files::{Listing, Project};
+use crate::skills::learning::revision;
 use crate::skills::{Runs, status};
 use crate::ui::{report, skills, terminal};
 use crate::{journal, text};
@@ -41,6 +44,23 @@ impl Status {
             None => terminal::out(&skills::status::report(&status))?,
         }
         status.problems.iter().take(10).for_each(|it| terminal::say(&format!("note: {it}")));
+        pending(&project).for_each(|note| terminal::say(&note));
         Ok(Exit::Done)
     }
+}
+
+/// What waits for the user, and is in no score yet.
+fn pending(project: &Project) -> impl Iterator<Item = String> {
+    let runs = journal::state_folder().map(|state| Runs::new(&state, &project.root));
+    let unfinished = runs.ok().and_then(|runs| runs.unfinished().next());
+    let unfinished =
+        unfinished.map(|run| format!("Run {} is unfinished. {}", run.id, calls::kept(&run)));
+    let proposal = |Listing { skill, .. }: &Listing| {
+        let file = revision::proposal_file(skill);
+        project.root.join(&file).exists().then(|| {
+            let command = format!("evals skill improve {} --apply", quoted(skill.name.as_ref()));
+            format!("A revision waits in {}. Put it in place with:\n  {command}", file.display())
+        })
+    };
+    unfinished.into_iter().chain(project.skills.iter().filter_map(proposal))
 }

@@ -103,7 +103,7 @@ impl Fault {
             End::Exited(status) if status.success() => "it ended with no reply".to_owned(),
             End::Exited(status) => format!("it ended with {status}"),
             End::Dismissed | End::Interrupted => "it was ended with no reply".to_owned(),
-            End::TimedOut => "it timed out (--timeout allows more time)".to_owned(),
+            End::TimedOut => "it timed out (to give it longer, add --timeout SECONDS)".to_owned(),
             End::Flooded => format!("it printed more than {} MiB", OUTPUT_LIMIT >> 20),
         };
         let lines: Vec<_> = output.stderr.lines().filter(|line| !line.trim().is_empty()).collect();

@@ -1,19 +1,16 @@
 //! Every place through which a project has one skill. A baseline must lack them all.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::archive::Archive;
 use super::survey::Source;
 use crate::disk;
 use crate::skills::files::{SKILL_FILE, Skill, front_matter_name};
 use crate::text;
-
-const ARCHIVES: [&str; 6] = ["gz", "plugin", "skill", "tar", "tgz", "zip"];
-const ARCHIVE_LIMIT: u64 = 16 << 20;
 
 /// A skill as a run found it. Journals store it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,27 +97,18 @@ impl Installed {
 
     /// Whether `file` is an archive with the skill in it.
     fn is_packed_in(&self, path: &Path, file: &Path) -> bool {
-        let kind = path.extension().unwrap_or_default();
-        if !ARCHIVES.iter().any(|it| kind == *it) {
-            return false;
-        }
+        let Some(archive) = Archive::read(path, file) else { return false };
         let folder = disk::name(&self.skill.path);
         let mut names =
             [&*self.skill.name, &folder].into_iter().chain(front_matter_name(&self.text));
-        // Zip and tar spell out the names of their files. A compressed tar has only its own path to go by.
-        let is_small = file.metadata().is_ok_and(|it| it.len() <= ARCHIVE_LIMIT);
-        let is_legible = is_small && !kind.as_encoded_bytes().ends_with(b"gz");
-        let bytes = is_legible.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
-        let listing = String::from_utf8_lossy(&bytes);
-        let is_of_a_skill =
-            listing.contains(SKILL_FILE) || path.to_string_lossy().contains("skill");
+        let is_of_a_skill = archive.names(SKILL_FILE) || path.to_string_lossy().contains("skill");
         let own = disk::name(path);
         names.any(|name| {
             let rest = own.strip_prefix(name).map(|rest| rest.trim_start_matches("-skill"));
             let rest = rest
                 .map(|rest| rest.trim_start_matches(|c: char| c.is_numeric() || "-_v".contains(c)));
             is_of_a_skill && rest.is_some_and(|rest| rest.starts_with('.'))
-                || listing.contains(&format!("{name}/{SKILL_FILE}"))
+                || archive.names(&format!("{name}/{SKILL_FILE}"))
         })
     }
 

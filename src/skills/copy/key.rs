@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::archive::Archive;
 use crate::disk;
 use crate::skills::files::{Eval, SKILL_FILE, TELEMETRY, TOOL_RULES};
 use crate::text::{self, one_spaced};
 
 /// A file of data that holds all the marks of one of these is evals, scores, a handoff block, a
-/// trace, telemetry or our JUnit report, whatever it is called.
-const SIGNS: [&[&str]; 11] = [
+/// trace, telemetry or one of our reports, whatever it is called.
+const SIGNS: [&[&str]; 12] = [
     &["\"evals\"", "\"assertions\""],
     &["\"evals\"", "\"expectations\""],
     &["\"evals\"", "\"expected_output\""],
@@ -24,6 +25,7 @@ const SIGNS: [&[&str]; 11] = [
     &["evals:", "expectations:"],
     &["eval_id:", "dimension_scores:"],
     &["<testsuites name=\"evals skill\""],
+    &["Traces  ", "/skill-runs/"],
 ];
 /// Of the page of `status --html`.
 const STATUS_TITLE: &str = " · skill evals</title>";
@@ -33,8 +35,8 @@ const DATA: &[&str] = &[
     "yaml", "yml",
 ];
 const DOCUMENTS: &[&str] = &[
-    "adoc", "bak", "htm", "html", "ipynb", "log", "markdown", "md", "mdc", "mdx", "org", "orig",
-    "out", "rst", "txt",
+    "adoc", "bak", "diff", "htm", "html", "ipynb", "log", "markdown", "md", "mdc", "mdx", "org",
+    "orig", "out", "patch", "rej", "rst", "txt",
 ];
 /// What output is redirected to.
 const RECORDS: &[&str] = &["bak", "html", "json", "jsonl", "log", "md", "out", "txt", "xml"];
@@ -150,6 +152,11 @@ pub fn workspaces(path: &Path) -> impl Iterator<Item = &Path> {
         let name = name(up);
         name.ends_with("-workspace") || name.starts_with("iteration-") || name.starts_with("eval-")
     })
+}
+
+/// Whether `file` is an archive with a file of evals in it.
+pub fn is_packed(path: &Path, file: &Path) -> bool {
+    Archive::read(path, file).is_some_and(|archive| archive.names("evals/evals.json"))
 }
 
 /// What `file` holds, if its `path` is that of data or a document. Code is not read.

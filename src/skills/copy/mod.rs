@@ -4,6 +4,7 @@
 //! `snapshot` of that, in layers. Each trial lays some of the layers in a folder of its own, and its
 //! `changes` are found by comparing the two.
 
+mod archive;
 mod changes;
 mod installed;
 mod key;

@@ -119,7 +119,8 @@ impl Survey {
                 links.push((path, file));
                 continue;
             }
-            let is_key = key.is_at(&path, &file);
+            let is_key =
+                key.is_at(&path, &file) || metadata.is_file() && key::is_packed(&path, &file);
             let text = if is_key { None } else { key::text_of(&path, &file) };
             let reading = text.as_ref().map(|text| key.read(&path, text, is_untracked));
             match reading.unwrap_or(if is_key { Reading::Key } else { Reading::Harmless }) {

@@ -7,11 +7,15 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::spelling::ensure_spelled;
 use super::{Figures, Rules, fraction, inner_path, label, listed};
 use crate::text;
 
 const THRESHOLD: f64 = 0.85;
 const TRIALS: usize = 3;
+/// The fields without which an eval is easier to pass.
+const GATE: [&str; 6] =
+    ["assertions", "expectations", "expected_output", "dimensions", "threshold", "required_passes"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Eval {
@@ -46,6 +50,7 @@ pub enum Assertion {
 impl Eval {
     /// An entry of the project's file or of a skill's own, in any of their forms.
     pub(super) fn read(id: &str, entry: &Value, skill: Option<&str>) -> Result<Self> {
+        ensure_spelled(entry, &GATE)?;
         let words = |field: &str| entry[field].as_str().filter(|text| !text.trim().is_empty());
         let assertions = ["assertions", "expectations"].iter().flat_map(|&at| listed(&entry[at]));
         let input = |file: &Value| {

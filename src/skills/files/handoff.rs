@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
+use super::spelling::ensure_spelled;
 use super::{fraction, label};
 use crate::skills::objects;
 use crate::text;
@@ -25,7 +26,8 @@ impl Handoff {
             // A block that is passed over would be a gate left open.
             ensure!(
                 blocks.len() >= text.matches("\"eval_id\"").count(),
-                "a block in it is not valid JSON; mend it"
+                "a block in it is not valid JSON; mend it{}",
+                broken_line(&text).map_or(String::new(), |line| format!(" near line {line}"))
             );
             ensure!(
                 !blocks.is_empty(),
@@ -37,6 +39,7 @@ impl Handoff {
     }
 
     fn of(block: &Value) -> Result<Self> {
+        ensure_spelled(block, &["required_score", "skill_path", "crystallize_on_success"])?;
         let crystallize = &block["crystallize_on_success"];
         ensure!(
             crystallize.is_boolean() || crystallize.is_null(),
@@ -49,4 +52,13 @@ impl Handoff {
             crystallize_on_success: crystallize == true,
         })
     }
+}
+
+/// The line at which the first block that cannot be read goes wrong.
+fn broken_line(text: &str) -> Option<usize> {
+    text.match_indices("\"eval_id\"").find_map(|(at, _)| {
+        let (before, block) = text.split_at(text[..at].rfind('{')?);
+        let error = Deserializer::from_str(block).into_iter::<Value>().next()?.err()?;
+        Some(before.matches('\n').count() + error.line())
+    })
 }

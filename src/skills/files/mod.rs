@@ -9,6 +9,7 @@ mod project;
 mod rows;
 mod rules;
 mod skill;
+mod spelling;
 
 pub use dimension::{Dimension, Figures};
 pub use document::Document;
@@ -17,7 +18,7 @@ pub use handoff::Handoff;
 pub use project::{Listing, Project};
 pub use rows::{ComparisonRow, Delta, PatternRow, ScoreRow, Side};
 pub use rules::{RuleBook, Rules};
-pub use skill::{SKILL_FILE, Skill, front_matter_name, split_front_matter};
+pub use skill::{SKILL_FILE, Skill, front_matter_name, skill_hash, split_front_matter};
 
 use std::path::{Component, Path, PathBuf};
 

@@ -172,9 +172,13 @@ impl Project {
         if let Some(problem) = self.skills.iter().find_map(|listing| listing.problem.clone()) {
             bail!(problem);
         }
-        let file = self.file.display();
-        ensure!(!self.entries.is_empty(), "there is no eval to run; add one to {file}");
+        ensure!(!self.entries.is_empty(), "there is no eval to run; {}", self.remedy());
         (0..self.entries.len()).map(|at| self.read(at, None)).collect()
+    }
+
+    fn remedy(&self) -> String {
+        let example = r#"{"evals": [{"id": "first", "task": "…", "assertions": ["…"]}]}"#;
+        format!("add one to {}:\n  {example}", self.file.display())
     }
 
     pub fn evals_of(&self, Listing { skill, entries, problem }: &Listing) -> Result<Vec<Eval>> {
@@ -218,10 +222,11 @@ impl Project {
         match found[..] {
             [at] => Ok(at),
             [] if known.is_empty() => {
-                bail!("there is no eval to run; add one to {}, or name --file", self.file.display())
+                bail!("there is no eval to run; name --file, or {}", self.remedy())
             }
             [] => bail!(
-                "there is no skill or eval called {name:?}; name one of {}",
+                "there is no skill or eval called {name:?} in {}; name one of {}",
+                self.file.display(),
                 text::excerpt(&known.join(", "), 400)
             ),
             _ => bail!(

@@ -23,6 +23,8 @@ pub struct ScoreRow {
     pub trace_id: Option<String>,
     /// See [`super::Eval::hash`].
     pub eval_hash: Option<String>,
+    /// See [`super::skill_hash`].
+    pub skill_hash: Option<String>,
     /// Tells two versions of a skill apart within one run.
     pub arm: Option<String>,
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_saphyr::DuplicateKeyPolicy;
 
-use super::{Skill, TOOL_RULES, label, listed};
+use super::spelling::{ensure_spelled, is_slip_for};
+use super::{Project, Skill, TOOL_RULES, label, listed};
 use crate::runner::Step;
 use crate::text;
 
@@ -87,6 +88,20 @@ impl RuleBook {
         read().with_context(|| format!("cannot use {}", path.display()))
     }
 
+    /// A warning for each name in it that is no skill's, and nearly one's.
+    pub fn strays(&self, project: &Project) -> Vec<String> {
+        let names = self.documents.iter().flat_map(|document| {
+            let by_skill = document["skills"].as_object().into_iter().flatten();
+            by_skill.map(|(name, _)| name.clone()).chain(label(&document["skill"]))
+        });
+        let stray = |name: String| {
+            let mut skills = project.skills.iter().map(|listing| &listing.skill.name);
+            let meant = skills.find(|skill| is_slip_for(&name, skill))?;
+            Some(format!("{TOOL_RULES} has rules for {name:?}, which {meant} does not get"))
+        };
+        names.filter(|name| project.listing(name).is_none()).filter_map(stray).collect()
+    }
+
     pub fn matching(&self, skill: &Skill, task: &str) -> Result<Rules> {
         let mut rules = Rules::default();
         for document in &self.documents {
@@ -97,8 +112,15 @@ impl RuleBook {
                 let list = holder.get("rules").or(holder.get("tool_rules"));
                 for rule in list.or(holder.is_array().then_some(holder)).map_or(&[][..], listed) {
                     let pattern = label(&rule["pattern"]).with_context(|| {
-                        format!("a rule in {TOOL_RULES} has no pattern; give it the words of the tasks that it is for")
+                        format!(
+                            "a rule in {TOOL_RULES} has no pattern; give it the words of the \
+                             tasks that it is for"
+                        )
                     })?;
+                    ensure_spelled(rule, &["preferred_tool", "avoid", "context_needed"])
+                        .with_context(|| {
+                            format!("cannot use the rule {pattern:?} in {TOOL_RULES}")
+                        })?;
                     rules.matching.extend(matches(&pattern, task).then(|| Rule::read(rule)));
                 }
             }

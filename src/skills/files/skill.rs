@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{inner_path, label};
-use crate::disk;
+use crate::{disk, text};
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -61,6 +61,11 @@ impl Skill {
         let name = disk::name(&self.path);
         Path::new(".agents/workflows").join(format!("{name}.md"))
     }
+}
+
+/// Changes when trials under the SKILL.md `text` no longer speak for the skill.
+pub fn skill_hash(text: &str) -> String {
+    text::fingerprint([text], 8)
 }
 
 /// A SKILL.md's front matter, with both its `---` lines, and the rest.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::runner::Account;
@@ -48,6 +48,10 @@ impl Evidence {
             .as_ref()
             .and_then(|trace| trace.field("objective_id"))
             .or(row.map(|row| row.eval_id.clone()));
+        if let (None, Err(_), Some(skill)) = (&eval_id, project.eval(name), project.listing(name)) {
+            let ids = text::first_few(project.evals_of(skill)?.iter().map(|eval| &eval.id));
+            bail!("{name} is a skill; name one of its evals: {}", ids.unwrap_or_default());
+        }
         let eval = project.eval(eval_id.as_deref().unwrap_or(name)).with_context(|| {
             format!("{name:?} is no trace of an eval here; give a trace_id from the scores, a trace's file, or an eval")
         })?;

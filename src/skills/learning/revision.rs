@@ -11,7 +11,8 @@ use super::{Footing, Ruling, insights, pattern};
 use crate::disk;
 use crate::skills::copy::Survey;
 use crate::skills::event::Event;
-use crate::skills::files::{Document, Skill, split_front_matter};
+use crate::skills::files::{Document, Eval, Skill, split_front_matter};
+use crate::skills::order::Order;
 use crate::skills::plan::{Arm, Plan};
 use crate::skills::record;
 use crate::skills::run::{OpenRun, Run};
@@ -155,6 +156,14 @@ pub fn apply(run: &mut OpenRun, state: &Path) -> Result<()> {
     // Should it stay, it is only a copy of the skill.
     let _ = fs::remove_file(root.join(proposal));
     run.note(Event::Applied)
+}
+
+/// Whether the run of `plan` did just what `order` asks, and on the project as it is now.
+pub fn answers(plan: &Plan, order: &Order, state: &Path) -> bool {
+    let terms = |evals: &[Eval]| Vec::from_iter(evals.iter().map(|it| (it.trials, it.threshold)));
+    (&plan.purpose, &plan.cast) == (&order.purpose, &order.cast)
+        && terms(&plan.evals) == terms(&order.evals)
+        && ensure_measured(plan, state).is_ok()
 }
 
 /// Fails unless the project is as it was when the plan's trials were made.

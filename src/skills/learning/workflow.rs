@@ -32,11 +32,12 @@ impl Finish {
         skill: &Skill,
         more: usize,
     ) -> Result<Option<String>> {
-        let patterns = project.patterns(skill)?.len();
-        let waits = self.promote && patterns + more < FEWEST_PATTERNS;
+        let patterns = project.patterns(skill)?.len() + more;
+        let waits = self.promote && patterns < FEWEST_PATTERNS;
         self.promote &= !waits;
         let (name, has) = (text::one_line(&skill.name), count(patterns, "pattern"));
-        Ok(waits.then(|| format!("{name} has {has}, and --promote takes {FEWEST_PATTERNS}")))
+        let verb = if more > 0 { "will have" } else { "has" };
+        Ok(waits.then(|| format!("{name} {verb} {has}, and --promote takes {FEWEST_PATTERNS}")))
     }
 
     /// The skill's SKILL.md, if the commit would take along edits that it has already.

@@ -142,7 +142,7 @@ impl Bill<'_> {
         for (at, eval) in self.plan.evals.iter().enumerate() {
             for (position, command) in eval.commands().enumerate() {
                 let restored = listed(self.survey.scripts_of(at, position))
-                    .unwrap_or("nothing: the agent can change whatever it runs".into());
+                    .unwrap_or("nothing, as it names no script that exists: the agent can change whatever it runs".into());
                 let line = format!("$ {}  (restoring {restored})", text::one_line(command));
                 lines.extend((!lines.contains(&line)).then_some(line));
             }

@@ -26,6 +26,7 @@ fn alone(run: &Run) -> Value {
         "id": run.id,
         "state": if run.is_recorded { "recorded" } else { "calling" },
         "passed": run.is_recorded && run.has_passed(),
+        "succeeded": run.is_recorded && run.has_succeeded(),
         "agent": candidate(&run.cast.agent),
         "judge": candidate(&run.cast.judge),
         "served_by": run.served_by.as_ref().map(|[agent, judge]| json!({ "agent": agent, "judge": judge })),

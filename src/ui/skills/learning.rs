@@ -64,7 +64,8 @@ pub fn known(pattern: &PatternRow, skill: &Skill, finish: Finish) -> String {
 fn describe(rows: &mut Rows, pattern: &PatternRow, skill: &Skill, finish: Finish) {
     rows.add("Pattern", pattern.path.display()).add("Tokens", saving(pattern));
     rows.add_all("Workflow", finish.promote.then(|| skill.workflow().display().to_string()));
-    let commit = "made of the skill's patterns and SKILL.md as they stand, with any edits of yours";
+    let commit =
+        "git holds the skill's patterns and SKILL.md as they stand, with any edits of yours";
     rows.add_all("Commit", finish.commit.then_some(commit));
 }
 

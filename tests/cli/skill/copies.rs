@@ -56,6 +56,9 @@ fn no_answer_key_is_in_the_copy_its_history_or_its_links() {
     shop.link("db/to-schema", "../../work/db/schema.sql");
     shop.commit();
     shop.put("last-run.txt", "does not hold: The migration has a down step");
+    shop.put("wip.patch", "+      \"assertions\": [\"The migration has a down step\"],\n");
+    shop.put("improve.log", "  Rule  SECRET\n  Traces  /state/evals/skill-runs/1/2/traces\n");
+    shop.sh("tar czf backup.tgz .agents/evals; tar cf backup.tar .agents/evals");
     shop.play(
         "agent",
         &format!("readlink to-original db/to-schema | keep links; rm to-original{SNOOP}"),
@@ -208,7 +211,7 @@ fn the_bill_says_of_each_command_what_is_restored_or_that_nothing_is() {
     shop.skill("run add-column")
         .exits(2)
         .says("check-schema.sh (restoring scripts/check-schema.sh)")
-        .says("$ make check (restoring nothing: the agent can change whatever it runs)");
+        .says("$ make check (restoring nothing, as it names no script that exists");
 }
 
 #[test]
@@ -246,7 +249,9 @@ fn the_baseline_lacks_a_skill_that_is_pasted_or_packaged() {
     shop.put("docs/style.md", "Name each file by number.\n");
     shop.sh("mkdir dist; git add -A; tree=$(git write-tree)
         git archive --format=zip -o dist/migrations.skill $tree:.agents/skills/migrations
-        git archive -o dist/all.zip $tree:.agents/skills; git archive -o dist/migrations.zip $tree:db");
+        git archive -o dist/all.tgz $tree:.agents/skills migrations
+        git archive -o dist/with-evals.zip $tree:.agents/skills
+        git archive -o dist/migrations.zip $tree:db");
     shop.commit();
     shop.play(
         "agent",
@@ -261,7 +266,7 @@ fn the_baseline_lacks_a_skill_that_is_pasted_or_packaged() {
         guide[1 - with],
         "Build with make.\nTest with make check.\nName each file by number.\n"
     );
-    assert_eq!(dist[with], "all.zip\nmigrations.skill\nmigrations.zip\n");
+    assert_eq!(dist[with], "all.tgz\nmigrations.skill\nmigrations.zip\n");
     assert_eq!(dist[1 - with], "migrations.zip\n");
     assert_lacks(&contents[1 - with], &["CANARY"]);
     assert_eq!(shop.kept("agent", "history"), ["Initial commit\n"; 2]);

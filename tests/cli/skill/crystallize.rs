@@ -31,7 +31,7 @@ fn the_example_goes_from_a_failing_eval_to_a_promoted_workflow() {
     shop.skill("crystallize add-column --promote --yes")
         .ok()
         .prints("new-column.md")
-        .says("Promotion waits: migrations has 1 pattern, and --promote takes 3");
+        .says("Promotion waits: migrations will have 2 patterns, and --promote takes 3");
     assert!(!shop.at(WORKFLOW).exists());
     shop.sh("echo mine >> README.md; git add README.md");
     shop.skill("crystallize add-table --promote --commit --yes").ok().prints(WORKFLOW);

@@ -161,3 +161,29 @@ fn whole_numbers_may_have_a_point() {
     shop.evals(&["skill", "status"]).ok().prints("0.90 (3/3) with").prints("release-notes-1 never");
     shop.skill("run add-column").exits(2).says("add-column: 2 trials");
 }
+
+#[test]
+fn a_misspelt_field_is_named_and_weakens_no_gate() {
+    let shop = Shop::new();
+    let sound = shop.text(FILE);
+    for (field, slip) in [("assertions", "assertion"), ("threshold", "treshold")] {
+        shop.put(FILE, sound.replace(&format!("\"{field}\""), &format!("\"{slip}\"")));
+        shop.skill("all --yes")
+            .exits(2)
+            .says(&format!("{slip:?} would be passed over; rename it {field:?}"));
+    }
+    shop.put(FILE, sound);
+    shop.put("gate.json", r#"{"eval_id": "add-column", "requiredScore": 0.99}"#);
+    shop.skill("run --handoff gate.json --yes").exits(2).says(r#"rename it "required_score""#);
+    shop.put("gate.json", "Notes\n{\n  \"eval_id\": \"add-column\",\n}");
+    shop.skill("run --handoff gate.json --yes").exits(2).says("near line 4");
+
+    let rules = ".agents/.tool-rules.yaml";
+    shop.put(rules, "skill: migration\ntool_rules: [{ pattern: column, aviod: [find] }]");
+    shop.skill("run add-column")
+        .exits(2)
+        .says(r#"rules for "migration", which migrations does not"#);
+    shop.put(rules, shop.text(rules).replace("migration", "migrations"));
+    shop.skill("run add-column --yes").exits(2).says(r#"rename it "avoid""#);
+    assert_eq!(shop.calls("agent"), 0);
+}

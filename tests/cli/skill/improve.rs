@@ -44,7 +44,12 @@ fn a_revision_that_does_better_is_proposed_and_applied_only_when_asked() {
         ),
     );
 
+    shop.skill("improve add-index --yes").ok().says("proposed already").prints("Round 1 is kept");
+    shop.skill("improve add-index --trials 4").exits(2).says("the bill is not accepted");
+    shop.evals(&["skill", "status"]).says("evals skill improve migrations --apply");
+
     shop.evals(&["skill", "improve", "migrations", "--apply"]).ok().prints("is in place");
+    shop.evals(&["skill", "improve", "migrations", "--apply"]).exits(2).says("no proposal");
     assert_eq!(
         (shop.text(SKILL), shop.at(PROPOSAL).exists(), shop.calls("agent")),
         (revised, false, 18)

@@ -73,3 +73,28 @@ fn the_page_has_what_the_table_has_and_keeps_text_as_text() {
     shop.evals(&["skill", "status", "--html", "out.html"]).ok();
     assert_eq!(shop.text("out.html"), page);
 }
+
+#[test]
+fn a_run_that_is_resumed_late_is_not_the_latest_and_an_edited_skill_shows() {
+    let shop = Shop::new();
+    let (original, status) = (shop.text(SKILL), || shop.evals(&["skill", "status"]).ok());
+    shop.put(SKILL, "Do as you like.\n");
+    shop.play("judge", "exit 1");
+    shop.skill("run add-column --trials 1 --yes").exits(3);
+    status().says("is unfinished").says("evals skill resume --run");
+
+    shop.put(SKILL, &original);
+    shop.play("judge", "usual");
+    shop.skill("run add-column --trials 1 --yes").ok();
+    shop.evals(&["skill", "resume"]).exits(1);
+    status().prints("add-column pass 1/1 0.94 ▇█ +0.17");
+    shop.evals(&["skill", "resume"]).ok().says("is finished, so nothing is called");
+
+    shop.put(SKILL, original + "One more rule.\n");
+    assert_eq!(
+        shop.evals(&["skill", "status", "--json"]).json()["skills"][0]["evals"][0]["is_stale"],
+        true
+    );
+    shop.sh(&format!("rm {SKILL}"));
+    status().says(&format!("cannot read {SKILL}"));
+}
