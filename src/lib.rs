@@ -1,4 +1,5 @@
-//! `evals` examines an AI code reviewer on diffs whose defects are known, and measures agent skills.
+//! `evals` examines an AI code reviewer on diffs whose defects are known, and measures agent
+//! skills.
 //!
 //! This library exists for the binary, its tests and its benchmarks, and promises nothing to other
 //! programs. `docs/architecture.md` maps the modules.

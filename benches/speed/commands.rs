@@ -123,7 +123,8 @@ fn reply(findings: usize) -> String {
         let [one, two, three] = [1, 3, 7].map(|step| words[number * step % words.len()]);
         let severity = if number.is_multiple_of(10) { "P1" } else { "P2" };
         format!(
-            "{severity} · src/{one}.rs handle_{two} · the {two} is read before the {three} is checked, in path {number}"
+            "{severity} · src/{one}.rs handle_{two} · the {two} is read before the {three} is \
+             checked, in path {number}"
         )
     };
     let detail =

@@ -1,4 +1,5 @@
-//! How fast the release binary is, through its command line. `docs/performance.md` tells how to run this.
+//! How fast the release binary is, through its command line.
+//! `docs/performance.md` tells how to run this.
 
 #![expect(clippy::print_stdout, reason = "the figures are what it is for")]
 

@@ -1,4 +1,5 @@
-//! The same work for `evals`, promptfoo, Inspect and `xargs`: prompts of 20 kB, each handed to a script that sleeps.
+//! The same work for `evals`, promptfoo, Inspect and `xargs`: prompts of 20 kB, each handed to a
+//! script that sleeps.
 
 use std::fs;
 use std::process::Command;
@@ -49,9 +50,12 @@ impl Work {
             "work/guide.md",
             "Check each rule of the specification against the diff.\n".repeat(350),
         );
-        // The prompt comes on standard input, as a file from xargs, or as an argument from promptfoo.
+        // The prompt comes on standard input, as a file from xargs, or as an argument from
+        // promptfoo.
         let script = format!(
-            "case $1 in '') cat;; /*) cat \"$1\";; esac >/dev/null\nsleep {seconds}\nprintf . >> {}\nprintf '## Final findings\\n- none\\n'\n",
+            "case $1 in '') cat;; /*) cat \"$1\";; esac >/dev/null\n\
+             sleep {seconds}\nprintf . >> {}\nprintf '## Final findings\\n\
+             - none\\n'\n",
             sandbox.path("called").display()
         );
         let script = sandbox.write("work/sleep.sh", script).display().to_string();
@@ -105,7 +109,11 @@ impl Work {
         which::which("promptfoo").ok()?;
         let tests: Vec<_> =
             self.prompts.iter().map(|prompt| json!({ "vars": { "prompt": prompt } })).collect();
-        let config = json!({ "prompts": ["{{prompt}}"], "providers": [format!("exec: sh {}", self.script)], "tests": tests });
+        let config = json!({
+            "prompts": ["{{prompt}}"],
+            "providers": [format!("exec: sh {}", self.script)],
+            "tests": tests,
+        });
         self.sandbox.write("work/promptfoo.json", config.to_string());
         let mut command = self
             .sandbox

@@ -1,4 +1,5 @@
-//! Skill evals on the example project, with its scripts for models, as it is and with 20,000 more files.
+//! Skill evals on the example project, with its scripts for models, as it is and with 20,000 more
+//! files.
 
 use crate::stopwatch::median;
 use crate::support::{EVALS, Ran, Sandbox};
@@ -7,7 +8,8 @@ const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/example-pro
 
 pub fn run() {
     println!(
-        "| Project | `skill run`, 3 trials | `skill status` | One `cp -R` and `rm -r` of it |\n|---|--:|--:|--:|"
+        "| Project | `skill run`, 3 trials | `skill status` | One `cp -R` and `rm -r` of it |\n\
+         |---|--:|--:|--:|"
     );
     for files in [0, 20_000] {
         let sandbox = Sandbox::empty();
@@ -18,7 +20,8 @@ pub fn run() {
         }
         let sh = |script: &str| sandbox.command("sh", &["-ec", script]);
         let start = format!(
-            "cp -R '{EXAMPLE}/.' .; git init -q; git add -A; git -c gc.auto=0 commit -qm Start; git gc -q"
+            "cp -R '{EXAMPLE}/.' .; git init -q; git add -A; git -c gc.auto=0 commit -qm Start; \
+             git gc -q"
         );
         Ran::from(sh(&start).output().unwrap()).ok();
 

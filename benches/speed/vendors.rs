@@ -1,4 +1,5 @@
-//! Twenty sealed calls of each real CLI against a server on loopback, and how much of that time is ours.
+//! Twenty sealed calls of each real CLI against a server on loopback, and how much of that time is
+//! ours.
 
 use std::fs;
 use std::time::{Duration, Instant, SystemTime};
@@ -16,7 +17,8 @@ pub fn run() {
         );
     };
     println!(
-        "| CLI | The whole command | Outside the calls | The same, with the first proof |\n|---|--:|--:|--:|"
+        "| CLI | The whole command | Outside the calls | The same, with the first proof |\n\
+         |---|--:|--:|--:|"
     );
     for cli in Cli::ALL {
         let server = ModelServer::start(|_, _| Answer::text(NO_FINDINGS));

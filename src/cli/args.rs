@@ -16,8 +16,12 @@ const DEFAULT_CAP: usize = 10;
 
 /// For the flags that several commands have.
 pub mod help {
-    pub const ALLOW_PUBLIC: &str = "Accept a remote that anyone can read: for a server that is open only inside a private network";
-    pub const INSTRUCTIONS: &str = "The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed skill's]";
+    pub const ALLOW_PUBLIC: &str = "\
+        Accept a remote that anyone can read: for a server that is open only inside a private \
+        network";
+    pub const INSTRUCTIONS: &str = "\
+        The review instructions, or `builtin` [default: $EVALS_INSTRUCTIONS, else the installed \
+        skill's]";
     pub const JOBS: &str = "The most calls at once [default: 20, or fewer to stay under 4 GB]";
     pub const ROUTING: &str =
         "The routing table that names the incumbent [default: the installed skill's ROUTING.md]";

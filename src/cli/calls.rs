@@ -69,7 +69,8 @@ pub fn accept(yes: bool, can_ask: bool, calls: usize) -> Result<()> {
     Ok(())
 }
 
-/// Waits for what comes before any call. The CLIs that it starts end with us, should we be interrupted.
+/// Waits for what comes before any call.
+/// The CLIs that it starts end with us, should we be interrupted.
 pub fn make_ready<T>(preparation: impl Future<Output = Result<T>>) -> Result<T> {
     Interrupt::unless_raised(preparation)?
         .unwrap_or_else(|| bail!(Halt(Exit::Interrupted, "no call was made".into())))

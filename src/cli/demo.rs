@@ -59,7 +59,8 @@ impl Demo {
         };
 
         if is_baseline && exit.is_ok() {
-            let floor = "\nThat score is a floor: the baseline is a few lint rules, and cannot read \
+            let floor = "\n\
+                         That score is a floor: the baseline is a few lint rules, and cannot read \
                          a specification. To examine a model:\n  \
                          evals demo anthropic claude-opus-5-5 high";
             terminal::out(&Stream::Out.wrap(floor, ""))?;
@@ -128,7 +129,9 @@ fn unattended(sitting: &Sitting, run: &mut OpenRun, caller: Caller) -> Result<Ex
     run.mark_unattended()?;
     terminal::out(&ui::run::report(run))?;
     terminal::out(
-        "\nWith no terminal, the demo marked by itself: it took every suggestion, and called every alarm false.\nIn a real run a person marks. This is the block that RESULTS.md gets:\n ",
+        "\n\
+         With no terminal, the demo marked by itself: it took every suggestion, and called every \
+         alarm false.\nIn a real run a person marks. This is the block that RESULTS.md gets:\n ",
     )?;
     record::begin(run, None, None, &PublishArgs::default(), false)?;
     record::publish(run, false)

@@ -20,8 +20,9 @@ use crate::ui::{Rows, advice, terminal};
 
 /// Check the set, the instructions, git, and each CLI's login and seal
 ///
-/// It calls no model: a seal is proved against a listener on this machine. With a candidate it checks
-/// only the CLI that serves it, with that model and effort. It exits 1 when it finds a fault.
+/// It calls no model: a seal is proved against a listener on this machine. With a candidate it
+/// checks only the CLI that serves it, with that model and effort. It exits 1 when it finds a
+/// fault.
 #[derive(clap::Args)]
 pub struct Doctor {
     #[command(flatten)]
@@ -179,7 +180,10 @@ async fn examine(
     let seal = installation.prove(model, effort).await.map(|proof| {
         let size = proof.overhead_bytes as f64 / 1000.0;
         let effort = proof.effort.map_or("no effort".into(), |effort| format!("effort {effort}"));
-        format!("a request for {model} has {effort}, no tools, no canary, and {size:.1} kB beyond the prompt")
+        format!(
+            "a request for {model} has {effort}, no tools, no canary, and {size:.1} kB beyond \
+                 the prompt"
+        )
     });
     vec![
         Diagnosis::new(cli, Status::Ok, format!("version {}", installation.version())),

@@ -19,10 +19,10 @@ use crate::ui::terminal::Stream;
 const README: &str = "\
 # Reviewer exam cases
 
-**Keep this repository private.** Its cases hold your code and their answer keys, and a model that has been trained on
-them can no longer be examined with them.
+**Keep this repository private.** Its cases hold your code and their answer keys, and a model that
+has been trained on them can no longer be examined with them.
 
-Each file in `strict-reviewer/` is a case, and `strict-reviewer/RESULTS.md` holds the recorded results.
+Each file in `strict-reviewer/` is a case, and `strict-reviewer/RESULTS.md` holds the results.
 
 | To | Run |
 |---|---|
@@ -88,8 +88,10 @@ impl Init {
             false => format!("An exam needs at least {FEWEST_CASES} cases."),
         };
         format!(
-            "\n{naming}Its cases will hold your code, so give it a private remote:\n  git -C {root} remote add origin URL\n\
-             Then, in your code's repository, plant a slip in a change that shipped:\n  evals case seed --range BASE..HEAD\n\
+            "\n{naming}Its cases will hold your code, so give it a private remote:\n  \
+             git -C {root} remote add origin URL\n\
+             Then, in your code's repository, plant a slip in a change that shipped:\n  \
+             evals case seed --range BASE..HEAD\n\
              {last}"
         )
     }
@@ -101,7 +103,8 @@ fn ensure_vacant(root: &Path) -> Result<()> {
     let shown = root.display();
     ensure!(
         !root.join(FOLDER).is_dir(),
-        "there is a set at {shown} already, and it is never overwritten; add to it with `evals case seed`, or {REMEDY}"
+        "there is a set at {shown} already, and it is never overwritten; add to it with `evals \
+         case seed`, or {REMEDY}"
     );
     let real: PathBuf = root.ancestors().find_map(|up| up.canonicalize().ok()).unwrap_or_default();
     if let Some(set) = real.ancestors().find(|up| up.join(FOLDER).is_dir()) {

@@ -1,4 +1,5 @@
-//! The completions, the man page and the agent's skill. `cargo install` copies only the binary, so it prints them.
+//! The completions, the man page and the agent's skill.
+//! `cargo install` copies only the binary, so it prints them.
 
 use std::io::Write;
 

@@ -1,4 +1,5 @@
-//! `--detach`: the calls go on in a process of their own, which no closed terminal or killed shell reaches.
+//! `--detach`: the calls go on in a process of their own, which no closed terminal or killed shell
+//! reaches.
 
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use crate::skills::cast::Cast;
 use crate::ui::terminal;
 use crate::{exam, journal, skills, text};
 
-/// What the worker prints once it holds the run and can make calls. Anything else says why it cannot.
+/// What the worker prints once it holds the run and can make calls.
+/// Anything else says why it cannot.
 const READY: &str = "ready";
 
 /// What the command line adds to a run's plan. The worker reads it on standard input.

@@ -53,7 +53,8 @@ impl Admission {
         for entry in leaving.iter().filter_map(|case| set.entry(&case.name)) {
             ensure!(
                 git::holds_unchanged(&set.root, &entry.path),
-                "git does not hold {} as it is now, so removing it would lose it; commit it first, or raise --cap",
+                "git does not hold {} as it is now, so removing it would lose it; commit it \
+                 first, or raise --cap",
                 entry.path.display()
             );
             admission.removed.push(entry.path.clone());
@@ -70,7 +71,8 @@ impl Admission {
     }
 }
 
-/// The cases that must leave for `arrivals`. One that the human `named` goes before others of its kind.
+/// The cases that must leave for `arrivals`.
+/// One that the human `named` goes before others of its kind.
 pub fn leaving<'a>(set: &'a Set, arrivals: &[&Case], named: &[String]) -> Result<Vec<&'a Case>> {
     let kind = arrivals.first().map_or(cases::Kind::Missed, |case| case.kind);
     let departures = cap::departures(set.usable(), &Ledger::load(&set.root)?.records());

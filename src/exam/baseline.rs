@@ -86,14 +86,15 @@ mod tests {
 
     #[test]
     fn only_added_lines_of_the_right_language_are_linted() {
-        let prompt = "eval(context)\n<diff>\n+++ b/a.go\n@@ -1 +4 @@\n-eval(x)\n+n, _ := f.Read(b)\ndiff --git a/b.py b/b.py\n@@ -1 +1 @@\n+n, _ = f(b)\n";
+        let prompt = "eval(context)\n<diff>\n+++ b/a.go\n@@ -1 +4 @@\n\
+                      -eval(x)\n+n, _ := f.Read(b)\ndiff --git a/b.py b/b.py\n\
+                      @@ -1 +1 @@\n+n, _ = f(b)\n";
         let reply = review(prompt);
         let findings: Vec<&str> = reply.lines().filter(|line| line.starts_with("- ")).collect();
         assert_eq!(
             findings,
-            [
-                "- P1 · a.go:4 · a returned error is discarded, so a failure goes unnoticed: `n, _ := f.Read(b)`"
-            ]
+            ["- P1 · a.go:4 · a returned error is discarded, so a failure goes unnoticed: `n, \
+                 _ := f.Read(b)`"]
         );
         assert!(review("<diff>\n+fine\n").ends_with("## Final findings\n- none\n"));
     }

@@ -8,7 +8,8 @@ use super::{Call, Event, OpenRun};
 use crate::runner::{self, Attempt, Caller, Ending, Interrupt, Job, Notice, Outcome, Request};
 use crate::score::Review;
 
-/// Calls until none is open, or the run is stopped or interrupted. Each attempt is journaled as it ends.
+/// Calls until none is open, or the run is stopped or interrupted.
+/// Each attempt is journaled as it ends.
 pub async fn call(
     run: &mut OpenRun,
     caller: &Caller,

@@ -9,7 +9,8 @@ use crate::score::{ItemId, Mark};
 pub type OpenRun = Open<Run>;
 
 impl OpenRun {
-    /// Takes all of `marks` or none of them. `rest_suggested` also fills each open defect that has a suggestion.
+    /// Takes all of `marks` or none of them.
+    /// `rest_suggested` also fills each open defect that has a suggestion.
     pub fn mark(&mut self, marks: &[(ItemId, Mark)], rest_suggested: bool) -> Result<()> {
         self.ensure_markable()?;
         let sheet = self.sheet();
@@ -36,7 +37,8 @@ impl OpenRun {
         self.note(Event::Marks { by_hand, in_bulk })
     }
 
-    /// For the demo alone, whose twins are known to be clean: in a real run a person sees every alarm.
+    /// For the demo alone, whose twins are known to be clean: in a real run a person sees every
+    /// alarm.
     pub fn mark_unattended(&mut self) -> Result<()> {
         let mut targets = Targets::default();
         let guess = |item| match item {

@@ -1,5 +1,5 @@
-//! The check before a routing change: does the ledger show this candidate meeting the bar on today's
-//! cases and instructions?
+//! The check before a routing change: does the ledger show this candidate meeting the bar on
+//! today's cases and instructions?
 
 use std::collections::{HashMap, HashSet};
 
@@ -91,7 +91,8 @@ pub struct Check<'a> {
     pub others: Vec<&'a Identity>,
     /// How many of the ledger's blocks are the candidate's, on any cases and instructions.
     pub results: usize,
-    /// The newest freehand block that mentions the model, else the newest of all if nothing else does.
+    /// The newest freehand block that mentions the model, else the newest of all if nothing else
+    /// does.
     pub freehand: Option<&'a str>,
     /// Why the answer is no. Empty when it is yes.
     pub reasons: Vec<String>,

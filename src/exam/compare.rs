@@ -35,13 +35,16 @@ impl<'a> SideBySide<'a> {
         let (ours, theirs) = (arms(first)?, arms(second)?);
         // Either arm of an A/B will do, as long as the other run had the same instructions.
         let mut pairs = ours.iter().flat_map(|one| theirs.iter().map(move |other| (one, other)));
-        let (one, other) = pairs.find(|(one, other)| one.instructions.hash == other.instructions.hash).with_context(|| {
-            format!(
-                "the runs had different instructions ({} and {}), so a difference would not be the candidates'; \
-                 examine both with the same, or compare instructions with `evals run reviewer --change`",
-                ours[0].instructions, theirs[0].instructions
-            )
-        })?;
+        let (one, other) = pairs
+            .find(|(one, other)| one.instructions.hash == other.instructions.hash)
+            .with_context(|| {
+                format!(
+                    "the runs had different instructions ({} and {}), so a difference would not be \
+                 the candidates'; examine both with the same, or compare instructions with `evals \
+                 run reviewer --change`",
+                    ours[0].instructions, theirs[0].instructions
+                )
+            })?;
 
         let mut by_content: HashMap<Content, &CaseTally> =
             second.plan.cases.iter().map(Content).zip(&other.cases).collect();

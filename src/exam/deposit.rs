@@ -1,4 +1,5 @@
-//! Turning alarms that were marked real into new missed cases: one case a twin, and no defect twice.
+//! Turning alarms that were marked real into new missed cases: one case a twin, and no defect
+//! twice.
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};

@@ -17,7 +17,8 @@ pub enum Event {
     Attempt {
         call: Call,
         attempt: Attempt,
-        /// A reply's findings. Marks point at them, so they are stored, and no later reader can move them.
+        /// A reply's findings. Marks point at them, so they are stored, and no later reader can
+        /// move them.
         review: Option<Review>,
     },
     /// Calls ended early, for this reason.

@@ -73,7 +73,8 @@ fn installed() -> Result<PathBuf> {
     ensure!(
         path.exists(),
         "there are no review instructions at {}\n\
-         Name yours with --instructions FILE, or take the built-in ones with --instructions builtin.",
+         Name yours with --instructions FILE, or take the built-in ones with --instructions \
+         builtin.",
         path.display()
     );
     Ok(path)
@@ -98,7 +99,8 @@ impl Arms {
         let path = match given {
             Some(path) if path == Path::new(BUILTIN) => {
                 bail!(
-                    "the built-in instructions have no history to compare; name a tracked file with --instructions"
+                    "the built-in instructions have no history to compare; name a tracked file \
+                     with --instructions"
                 )
             }
             Some(path) => std::path::absolute(path)?,
@@ -114,7 +116,8 @@ impl Arms {
         let (head, parent) = (head?, parent?);
         ensure!(
             head.hash() != parent.hash(),
-            "the two arms are identical but for white space; name an earlier commit with --change=REV"
+            "the two arms are identical but for white space; name an earlier commit with \
+             --change=REV"
         );
         Ok((Self { head, parent: Some(parent) }, change))
     }

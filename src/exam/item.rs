@@ -102,7 +102,8 @@ pub struct DefectItem<'a> {
 pub struct Targets<'a>(HashMap<*const Defect, Target<'a>>);
 
 impl<'a> DefectItem<'a> {
-    /// The reply's findings, likeliest first, and the suggestion. There is none where the human must read the reply.
+    /// The reply's findings, likeliest first, and the suggestion.
+    /// There is none where the human must read the reply.
     pub fn ranked(&self, targets: &mut Targets<'a>) -> (Vec<Numbered<'a>>, Option<Mark>) {
         let Answer::Script(script) = self.answer else { return (Vec::new(), self.mark) };
         let numbered: Vec<Numbered> = script.findings().collect();
@@ -207,14 +208,16 @@ impl<'a> Item<'a> {
         let Some(script) = self.script() else {
             ensure!(
                 mark == Mark::None,
-                "{id}'s call failed twice, so it is a miss; `evals resume --retry-failed` calls it again"
+                "{id}'s call failed twice, so it is a miss; `evals resume --retry-failed` calls \
+                 it again"
             );
             return Ok(());
         };
         match (self, mark) {
             (Self::Defect(_), Mark::False | Mark::Real) => {
                 bail!(
-                    "{id} is a defect: give the finding that names it (F4), a line of the reply (L12), or none"
+                    "{id} is a defect: give the finding that names it (F4), a line of the reply \
+                     (L12), or none"
                 )
             }
             (Self::Alarm(_), Mark::Finding(_))
@@ -225,7 +228,8 @@ impl<'a> Item<'a> {
                 if script.unlisted().is_empty() && script.reply.text.trim().contains('\n') =>
             {
                 bail!(
-                    "{id} is a whole reply, and a new case needs the defect in one line; give that line, as in {id}=L12"
+                    "{id} is a whole reply, and a new case needs the defect in one line; give \
+                     that line, as in {id}=L12"
                 )
             }
             (_, Mark::Finding(_)) if script.finding(mark).is_none() => {
@@ -233,7 +237,8 @@ impl<'a> Item<'a> {
             }
             (_, Mark::Line(number)) if script.quote(mark).is_none() => {
                 bail!(
-                    "the reply for {id} has no text on line {number}; `evals show {id}` numbers its lines"
+                    "the reply for {id} has no text on line {number}; `evals show {id}` numbers \
+                     its lines"
                 )
             }
             _ => Ok(()),

@@ -1,4 +1,5 @@
-//! One run of the exam: its plan, its events, their replay into a [`Run`], recording it, and the check.
+//! One run of the exam: its plan, its events, their replay into a [`Run`], recording it, and the
+//! check.
 
 pub mod admission;
 pub mod baseline;

@@ -98,7 +98,8 @@ impl Plan {
         })
     }
 
-    /// Takes out the cases with a prompt of more than `limit` characters, since none is ever cut, and names them.
+    /// Takes out the cases with a prompt of more than `limit` characters, since none is ever cut,
+    /// and names them.
     pub fn drop_cases_over(&mut self, limit: usize) -> Vec<String> {
         let is_over = |call: &&Call| {
             call.trial == 1

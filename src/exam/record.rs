@@ -1,4 +1,5 @@
-//! Recording a run: fixing its block and new cases in the journal, then publishing them until it is done.
+//! Recording a run: fixing its block and new cases in the journal, then publishing them until it is
+//! done.
 
 use std::path::Path;
 
@@ -65,8 +66,8 @@ pub fn begin(
     run.note(Event::Recording(recording))
 }
 
-/// How the block's `Run` line opens, and so how its block is found again. The id alone could also be
-/// another machine's, from the same moment.
+/// How the block's `Run` line opens, and so how its block is found again.
+/// The id alone could also be another machine's, from the same moment.
 fn signature(run: &Run) -> String {
     format!("{} · {} · seed {}", run.id, run.served_by(), run.plan.settings.seed)
 }

@@ -1,4 +1,5 @@
-//! The incumbent: who holds the reviewer's seat, by the table in ROUTING.md. That file is only read.
+//! The incumbent: who holds the reviewer's seat, by the table in ROUTING.md.
+//! That file is only read.
 
 use std::path::Path;
 
@@ -65,7 +66,8 @@ impl Incumbent {
         })
     }
 
-    /// "Opus 5.5" is `claude-opus-5-5` or `claude-opus-5.5`, with or without a date, and nothing else.
+    /// "Opus 5.5" is `claude-opus-5-5` or `claude-opus-5.5`, with or without a date, and nothing
+    /// else.
     pub fn is(&self, candidate: &Identity) -> bool {
         let bare = |model: &str| {
             let mut words: Vec<String> =
@@ -118,8 +120,10 @@ mod tests {
 
     #[test]
     fn the_row_with_a_vendor_counts_and_its_review_effort() {
-        let file = "| Strict reviewer | Reads every diff · blocks on P1 |\n\n| Seat | Model |\n|---|---|\n| Writer | OpenAI · GPT-6 · low |\n\
-                    | **Strict Reviewer** | Anthropic · Opus 5.5 · medium (review: high) | trial | OpenAI · GPT-6 · max |\n";
+        let file = "| Strict reviewer | Reads every diff · blocks on P1 |\n\n\
+                    | Seat | Model |\n|---|---|\n| Writer | OpenAI · GPT-6 · low |\n\
+                    | **Strict Reviewer** | Anthropic · Opus 5.5 · medium (review: high) | trial \
+                    | OpenAI · GPT-6 · max |\n";
         let incumbent = Incumbent::read(file).unwrap();
         assert_eq!(incumbent.guess(), identity("anthropic claude-opus-5-5 high"));
         for model in ["claude-opus-5-5", "claude-opus-5.5", "claude-opus-5-5-20260901"] {

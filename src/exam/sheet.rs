@@ -184,13 +184,15 @@ impl<'a> Sheet<'a> {
 
     fn outcome(&self, arms: &[ArmResult]) -> String {
         let is_top_up = self.run.plan.settings.is_top_up;
-        let words = |ArmResult { score, .. }: &ArmResult| {
-            match (score.faults(), is_top_up) {
-            (faults, true) if faults.is_empty() => "every defect named and no false alarm in this top-up; `evals check` tells whether the bar is met".into(),
+        let words = |ArmResult { score, .. }: &ArmResult| match (score.faults(), is_top_up) {
+            (faults, true) if faults.is_empty() => {
+                "every defect named and no false alarm in this top-up; `evals check` tells \
+                 whether the bar is met"
+                    .into()
+            }
             (faults, true) => format!("{}; the bar is not met", faults.join(", ")),
             _ if score.meets_bar => "every defect named and no false alarm; the bar is met".into(),
             _ => format!("{}; the bar is not met", score.shortfalls.join(", ")),
-        }
         };
         match arms {
             [head, parent] => format!("Head: {}. Parent: {}.", words(head), words(parent)),

@@ -60,7 +60,8 @@ impl Summary {
         }
     }
 
-    /// A cache that is missing, torn or stale only costs a replay, so failing to write one is no error.
+    /// A cache that is missing, torn or stale only costs a replay, so failing to write one is no
+    /// error.
     pub(super) fn cache(&self) {
         if let (Ok(json), Ok(mut file)) =
             (serde_json::to_vec(self), disk::private_file(&self.folder.join(CACHE)))
@@ -118,7 +119,8 @@ impl Runs {
         }
     }
 
-    /// As [`Self::find`], for a command that changes the run: it never guesses among unfinished ones.
+    /// As [`Self::find`], for a command that changes the run: it never guesses among unfinished
+    /// ones.
     pub fn find_to_change(&self, id: Option<&str>) -> Result<PathBuf> {
         if id.is_none() {
             let unfinished: Vec<Summary> = self.unfinished().collect();
@@ -128,7 +130,8 @@ impl Runs {
                 };
                 let lines: String = unfinished.iter().take(10).map(line).collect();
                 bail!(
-                    "{} runs are unfinished, so say which one:{lines}\n`evals discard --run ID` sets one aside.",
+                    "{} runs are unfinished, so say which one:{lines}\n\
+                     `evals discard --run ID` sets one aside.",
                     unfinished.len()
                 );
             }
@@ -158,7 +161,8 @@ impl Runs {
         let lock = self.shelf.lock()?;
         if let Some(Summary { id, .. }) = (!again).then(|| self.like(plan)).flatten() {
             bail!(
-                "run {id} has just started the same exam; follow it with `evals resume --run {id}`, or pay twice with --again"
+                "run {id} has just started the same exam; follow it with `evals resume --run \
+                 {id}`, or pay twice with --again"
             );
         }
         let folder = self.shelf.add(&lock, plan)?;

@@ -22,9 +22,9 @@ pub(super) fn append(file: &[u8], text: &[u8]) -> Vec<u8> {
     [file, &encoded(file, &added)].concat()
 }
 
-/// Adds to the end of `onto` what `changed` added to the end of `base`, leaving out the sections that
-/// are there already. `None` if `changed` did anything else. A line-by-line merge would not do: blocks
-/// share lines, so it can shuffle two of them together.
+/// Adds to the end of `onto` what `changed` added to the end of `base`, leaving out the sections
+/// that are there already. `None` if `changed` did anything else. A line-by-line merge would not
+/// do: blocks share lines, so it can shuffle two of them together.
 pub(super) fn carry(base: &[u8], changed: &[u8], onto: &[u8]) -> Option<Vec<u8>> {
     let (base, changed) = (plain(base), plain(changed));
     let added = changed.strip_prefix(base.as_slice())?;

@@ -1,7 +1,7 @@
 //! Bringing the working tree, the index and the branch forward to a later commit.
 //!
-//! A checkout by libgit2 or git rewrites files in place, so a kill or a full disk tears them, and it
-//! refuses the appended file whenever the user has a note in it.
+//! A checkout by libgit2 or git rewrites files in place, so a kill or a full disk tears them, and
+//! it refuses the appended file whenever the user has a note in it.
 
 use std::path::{Path, PathBuf};
 
@@ -109,7 +109,8 @@ impl Turn {
         Ok(())
     }
 
-    /// What the working file is to hold if the user has changed it. Fails if the step is in the way.
+    /// What the working file is to hold if the user has changed it.
+    /// Fails if the step is in the way.
     fn users_version(&self, step: &Step) -> Result<Option<Content>> {
         let (repo, path) = (&self.repo, &step.path);
         let linked = path.ancestors().skip(1).any(|up| repo.root.join(up).is_symlink());

@@ -36,7 +36,8 @@ const REDIRECTS: [&str; 13] = [
     "GIT_WORK_TREE",
 ];
 
-/// One run of `git`, or of a program that git would run. It cannot prompt unless [`Git::may_ask`] says so.
+/// One run of `git`, or of a program that git would run.
+/// It cannot prompt unless [`Git::may_ask`] says so.
 pub(super) struct Git {
     command: Command,
     input: Option<Vec<u8>>,
@@ -151,7 +152,8 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.run()?).trim_end().to_owned())
     }
 
-    /// In a session of its own there is no terminal, so a prompt by ssh, gpg or a hook fails at once.
+    /// In a session of its own there is no terminal, so a prompt by ssh, gpg or a hook fails at
+    /// once.
     #[expect(unsafe_code, reason = "no safe interface starts a child in a new session")]
     fn detach(&mut self) {
         self.command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");

@@ -34,7 +34,8 @@ impl Repo {
         if edits.is_empty() {
             return Ok(());
         }
-        // Staged first: after a kill, an index behind HEAD would undo the edits in the user's next commit.
+        // Staged first: after a kill, an index behind HEAD would undo the edits in the user's next
+        // commit.
         let unstaged = self.edit_index(|index| self.stage_edits(index, &edits))?;
         if let Err(error) = self.commit_tree(&publication.message, head, &tree) {
             if self.head()? == head {

@@ -117,7 +117,8 @@ impl Repo {
         }))
     }
 
-    /// Whether the working tree has just `entry` at `path`. It goes by content, never by the index's times.
+    /// Whether the working tree has just `entry` at `path`.
+    /// It goes by content, never by the index's times.
     pub fn works_with(&self, path: &Path, entry: Option<Entry>) -> bool {
         match (on_disk(&self.root.join(path)), entry) {
             (Ok(None), None) => true,

@@ -35,7 +35,8 @@ pub fn working_files(folder: &Path) -> Result<Vec<Listed>> {
     };
     let is_held = folder.ancestors().any(|up| up.join(".git").exists());
     let mut listing = if is_held { list(Git::at(folder))? } else { Vec::new() };
-    // In no repository, or ignored as a whole by the one around it, it goes by its own ignore files.
+    // In no repository, or ignored as a whole by the one around it, it goes by its own ignore
+    // files.
     let is_alone = listing.is_empty();
     if is_alone {
         let empty = tempfile::tempdir()?;
@@ -130,7 +131,8 @@ fn import(stream: &mut impl Write, folder: &Path, path: &Path) -> io::Result<()>
     writeln!(stream)
 }
 
-/// Whether the ignore files of the repository at `folder` would ignore a path. A folder's ends in `/`.
+/// Whether the ignore files of the repository at `folder` would ignore a path.
+/// A folder's ends in `/`.
 pub fn ignorer(folder: &Path) -> impl Fn(&Path) -> bool + use<> {
     let repository = Repository::open(folder).ok();
     move |path| repository.as_ref().is_some_and(|it| it.is_path_ignored(path).unwrap_or(false))

@@ -15,7 +15,8 @@ pub(super) struct Destination {
     pub remote: String,
     /// The remote's branch, by its full name.
     pub branch: String,
-    /// Where a push goes, after every rewriting rule. A remote with several addresses gets it at each.
+    /// Where a push goes, after every rewriting rule.
+    /// A remote with several addresses gets it at each.
     pub urls: Vec<String>,
     /// Whether the remote has one address, for fetching and pushing alike.
     pub single: bool,

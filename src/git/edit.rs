@@ -18,8 +18,9 @@ use super::turn::Turn;
 /// Paths are relative to the root. Making an edit again changes nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Edit {
-    /// Adds `text` at the end, after a blank line, unless the file holds `marker`, which must be part of
-    /// `text`. Earlier bytes never change, and the addition has the file's encoding and line ends.
+    /// Adds `text` at the end, after a blank line, unless the file holds `marker`, which must be
+    /// part of `text`. Earlier bytes never change, and the addition has the file's encoding and
+    /// line ends.
     Append { path: PathBuf, text: String, marker: String },
     /// Never overwrites a file with other content.
     Create { path: PathBuf, text: String },
@@ -129,7 +130,8 @@ impl Edit {
         Some(crate::text::fingerprint([&*path.to_string_lossy(), text], 16))
     }
 
-    /// The real file behind any symlinks, though it may not exist yet. A removal takes the link itself.
+    /// The real file behind any symlinks, though it may not exist yet.
+    /// A removal takes the link itself.
     fn file(&self, root: &Path) -> Result<PathBuf> {
         ensure!(stays_inside(self.path()), "it is not a path inside the folder");
         let file = root.join(self.path());

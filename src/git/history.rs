@@ -25,7 +25,8 @@ pub struct Version {
 pub struct Change {
     pub head: Version,
     pub parent: Version,
-    /// The short id and subject of the commit whose parent is compared. `None` for uncommitted edits.
+    /// The short id and subject of the commit whose parent is compared.
+    /// `None` for uncommitted edits.
     pub revision: Option<(String, String)>,
     /// Lines, from `parent` to `head`.
     pub added: usize,
@@ -134,7 +135,8 @@ impl<'r> Revision<'r> {
         Ok(renamed.and_then(|delta| Self::find(self.repo, other, delta.old_file().path()?)))
     }
 
-    /// Walks back while a parent has the same text, past renames and merges that brought a change in.
+    /// Walks back while a parent has the same text, past renames and merges that brought a change
+    /// in.
     fn last_change(mut self) -> Result<Self> {
         let text = self.text()?;
         'walk: loop {
@@ -151,7 +153,8 @@ impl<'r> Revision<'r> {
         }
     }
 
-    /// Goes to `target` a commit at a time, since a file renamed and much edited is unlike its old self.
+    /// Goes to `target` a commit at a time, since a file renamed and much edited is unlike its old
+    /// self.
     fn back_at(mut self, target: Commit<'r>) -> Result<Self> {
         while self.commit.id() != target.id() {
             let mut parents: Vec<_> = self.commit.parents().collect();
@@ -175,7 +178,8 @@ impl<'r> Revision<'r> {
 
     fn before(&self) -> Result<Self> {
         let id = short_id(&self.repo.raw, self.commit.id())?;
-        let remedy = "so there is no earlier version; commit a change to it, or edit it and use --uncommitted";
+        let remedy = "so there is no earlier version; commit a change to it, or edit it and use \
+                      --uncommitted";
         let parent = self.commit.parents().next();
         let parent = parent.with_context(|| format!("{id} is the root commit, {remedy}"))?;
         self.at(parent)?.with_context(|| format!("it is new in {id}, {remedy}"))
@@ -230,7 +234,8 @@ fn follow_links(repo: &Repo, tree: &Tree, path: &Path) -> Option<(PathBuf, Entry
     None
 }
 
-/// The one tracked file called `name` in the repository of `folder`. Links to it do not count as more.
+/// The one tracked file called `name` in the repository of `folder`.
+/// Links to it do not count as more.
 pub fn find_tracked(folder: &Path, name: &str) -> Result<PathBuf> {
     const REMEDY: &str = "name the file with --instructions";
     let repo = Repo::around(&folder.canonicalize()?).context(REMEDY)?;

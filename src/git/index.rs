@@ -38,7 +38,8 @@ impl Repo {
         }
         let open = || Index::open_ext(copy, self.raw.object_format());
         open().or_else(|_| {
-            // libgit2 reads neither a split nor a sparse index. Git restores that form at its next write.
+            // libgit2 reads neither a split nor a sparse index.
+            // Git restores that form at its next write.
             let plain = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"];
             let git = self.git(&plain).args(["update-index", "--force-write-index"]);
             git.env("GIT_INDEX_FILE", copy).run()?;
@@ -46,7 +47,8 @@ impl Repo {
         })
     }
 
-    /// Git distrusts entries as new as the index itself. A newer date would hide an edit made just then.
+    /// Git distrusts entries as new as the index itself.
+    /// A newer date would hide an edit made just then.
     fn date_like_index(&self, copy: &Path) -> Result<()> {
         if let Ok(index) = self.index_file().metadata() {
             File::open(copy)?.set_modified(index.modified()?)?;

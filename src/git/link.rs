@@ -1,4 +1,5 @@
-//! The line to a remote: libgit2 where it can do as git would, and git where it cannot or has failed.
+//! The line to a remote: libgit2 where it can do as git would, and git where it cannot or has
+//! failed.
 
 use std::env;
 use std::path::Path;
@@ -22,7 +23,10 @@ const RECEIVE_HOOKS: [&str; 6] = [
     "reference-transaction",
 ];
 /// Settings that libgit2 passes over without failing.
-const ONLY_GIT_KNOWS: &str = r"^(push\.(gpgsign|pushoption)|remote\..*\.(receivepack|uploadpack|vcs|proxy|promisor)|protocol\.(.*\.)?allow|(fetch|transfer)\.fsckobjects)$";
+const ONLY_GIT_KNOWS: &str = concat!(
+    r"^(push\.(gpgsign|pushoption)|remote\..*\.(receivepack|uploadpack|vcs|proxy|promisor)",
+    r"|protocol\.(.*\.)?allow|(fetch|transfer)\.fsckobjects)$"
+);
 
 enum Route {
     /// A bare repository on this machine that has no hooks and no rules.

@@ -31,7 +31,8 @@ impl Turn {
         }
         ensure!(
             !merged.has_conflicts(),
-            "this copy and {branch} have both changed {}; run `git pull --no-rebase` and resolve it",
+            "this copy and {branch} have both changed {}; run `git pull --no-rebase` and resolve \
+             it",
             plumbing::conflicts(&merged)?.join(", ")
         );
         let tree = repo.raw.find_tree(merged.write_tree_to(&repo.raw)?)?;
@@ -50,7 +51,8 @@ impl Turn {
         let load = |entry| self.repo.load_text(path, entry);
         let base = base.map(load).transpose()?.unwrap_or_default();
         let (our_text, their_text) = (load(ours)?, load(theirs)?);
-        // Where the user has committed an edit to earlier text, theirs is the addition that can move.
+        // Where the user has committed an edit to earlier text, theirs is the addition that can
+        // move.
         let joined =
             carry(&base, &our_text, &their_text).or_else(|| carry(&base, &their_text, &our_text));
         joined.map(|text| self.repo.store(path, theirs, &text)).transpose()

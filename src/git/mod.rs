@@ -1,8 +1,8 @@
 //! History and publishing: the only code that knows git2.
 //!
-//! `publish` is the way in. Under it, `turn` keeps two `evals` apart and recovers from a kill, `edit`
-//! and `commit` make the change, `merge` and `advance` take in the remote's, and `link` carries it.
-//! `command` is the one place that runs the `git` program.
+//! `publish` is the way in. Under it, `turn` keeps two `evals` apart and recovers from a kill,
+//! `edit` and `commit` make the change, `merge` and `advance` take in the remote's, and `link`
+//! carries it. `command` is the one place that runs the `git` program.
 
 mod addition;
 mod address;

@@ -25,8 +25,8 @@ const REFUSALS: [&str; 8] = [
     "unable to update url base from redirection",
 ];
 
-/// Fails, with the remedy, if anyone can read the remote that we would push to. A remote that cannot
-/// be asked passes, so that cases can be written offline: every push asks again.
+/// Fails, with the remedy, if anyone can read the remote that we would push to. A remote that
+/// cannot be asked passes, so that cases can be written offline: every push asks again.
 pub fn ensure_private(root: &Path) -> Result<()> {
     let Ok(repo) = Repo::open(root) else { return Ok(()) };
     let Ok(destination) = Destination::of(&repo) else { return Ok(()) };
@@ -91,7 +91,8 @@ impl<'a> Probe<'a> {
     /// Asks git, which unlike libgit2 also reads a repository that is served as plain files.
     fn read(&self, address: &str) -> Result<Vec<u8>> {
         let home = tempfile::tempdir()?;
-        // A self-signed server is no less readable, and nothing is sent that a certificate would protect.
+        // A self-signed server is no less readable, and nothing is sent that a certificate would
+        // protect.
         let fixed = ["http.sslVerify=false", "http.emptyAuth=false"];
         let settings = self.proxies.iter().map(String::as_str).chain(fixed);
         Git::at(home.path())

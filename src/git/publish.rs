@@ -38,7 +38,8 @@ pub enum Published {
     },
     /// Written, but there is no repository, so nothing more can be done.
     Written,
-    /// Written and perhaps committed, but the next step could not be taken. Publishing again goes on.
+    /// Written and perhaps committed, but the next step could not be taken.
+    /// Publishing again goes on.
     Stalled {
         reason: String,
     },
@@ -109,8 +110,8 @@ fn write_only(root: &Path, publication: &Publication, concern: Concern) -> Resul
 }
 
 impl Turn {
-    /// Commits what earlier turns wrote, so that blocks are committed in the order of the working file.
-    /// Another publication's failure is reported when that one is repeated.
+    /// Commits what earlier turns wrote, so that blocks are committed in the order of the working
+    /// file. Another publication's failure is reported when that one is repeated.
     fn finish_earlier_work(&mut self, current: &Publication) -> Result<()> {
         let _ = self.resume_advance();
         for earlier in self.notes.uncommitted.clone() {
@@ -142,7 +143,8 @@ impl Turn {
         }
         let mut link = Link::new(&self.repo, destination);
         let theirs = link.fetch(&self.repo).map_err(|error| Concern::Unreachable(cause(&error)))?;
-        // A block that is written already would land before the new ones on disk, and after them in git.
+        // A block that is written already would land before the new ones on disk, and after them in
+        // git.
         if let Some(theirs) = theirs.filter(|_| self.notes.uncommitted.is_empty()) {
             let _ = self.advance(theirs);
         }
@@ -152,7 +154,8 @@ impl Turn {
     fn push(&mut self, link: &mut Link, mut theirs: Option<Oid>) -> Result<()> {
         for _ in 0..ROUNDS {
             let tip = self.join(&link.to, theirs)?;
-            // If the user's changes are in the way, the branch stays behind, and `git pull` fast-forwards.
+            // If the user's changes are in the way, the branch stays behind, and `git pull`
+            // fast-forwards.
             let _ = self.advance(tip);
             self.remember(&link.to, theirs);
             let arrived = theirs == Some(tip) && link.to.urls.len() == 1;

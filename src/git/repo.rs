@@ -49,7 +49,8 @@ impl Repo {
         if own.get_bool(PRACTICE).unwrap_or(false) {
             raw.set_config(&own)?;
         } else if let Ok(listing) = Git::at(&root).args(["config", "--list", "-z"]).text() {
-            // libgit2 misses GIT_CONFIG_* and some includes, and with them a hook or a rewritten address.
+            // libgit2 misses GIT_CONFIG_* and some includes, and with them a hook or a rewritten
+            // address.
             raw.set_config(&Config::create_from_str(&config_file(&listing))?)?;
         }
         let config = raw.config()?.snapshot()?;

@@ -74,8 +74,8 @@ fn remote_concerns(repo: &Repo, to: &Destination) -> Vec<Concern> {
     concerns
 }
 
-/// Every path that an unpushed commit adds or changes, though a later one may have removed it: a push
-/// sends them all. It goes by where the remote was last seen, and does not ask it.
+/// Every path that an unpushed commit adds or changes, though a later one may have removed it: a
+/// push sends them all. It goes by where the remote was last seen, and does not ask it.
 pub fn unpushed_paths(root: &Path) -> Result<BTreeSet<PathBuf>> {
     let repo = match Repo::open(root) {
         Err(Concern::NoRepository) => return Ok(BTreeSet::new()),

@@ -158,7 +158,8 @@ fn login(
         } else if !url.starts_with("http") || url.contains('\n') {
             return Err(none());
         }
-        // Git finds helpers that libgit2 misses: those scoped to a port, and all but the last of several.
+        // Git finds helpers that libgit2 misses: those scoped to a port, and all but the last of
+        // several.
         let fill =
             repo.git(&["credential", "fill"]).without_dialogs().input(format!("url={url}\n\n"));
         let filled = fill.text().map_err(|_| none())?;

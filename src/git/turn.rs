@@ -16,7 +16,8 @@ use super::destination::Destination;
 use super::edit::Publication;
 use super::repo::Repo;
 
-/// Git holds a ref's lock for milliseconds, and itself gives up waiting for one after a tenth of this.
+/// Git holds a ref's lock for milliseconds, and itself gives up waiting for one after a tenth of
+/// this.
 const STALE: Duration = Duration::from_secs(1);
 
 /// What one turn must tell the next.
@@ -106,7 +107,8 @@ pub(super) fn wait_for(lock: &File) -> Result<()> {
     Ok(())
 }
 
-/// Removes the ref locks in a git folder that appeared after the killed turn began, and have stayed.
+/// Removes the ref locks in a git folder that appeared after the killed turn began, and have
+/// stayed.
 fn unlock_refs(git_folder: &Path, began: SystemTime) -> Result<()> {
     let mut paths = ["HEAD.lock", "refs", "reftable"].map(|name| git_folder.join(name)).to_vec();
     while let Some(path) = paths.pop() {

@@ -46,7 +46,8 @@ impl<P: DeserializeOwned, E: DeserializeOwned> Stored<P, E> {
                 // Whole JSON was not torn: it is an event that this version does not know.
                 Err(error) if whole + line.len() == bytes.len() && !error.is_data() => break,
                 Err(error) => bail!(
-                    "line {} of {} cannot be read ({error}); upgrade evals, or if the line is damaged, remove it",
+                    "line {} of {} cannot be read ({error}); upgrade evals, or if the line is \
+                     damaged, remove it",
                     events.len() + 1,
                     path.display()
                 ),
@@ -124,7 +125,8 @@ impl Journal {
             .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Sets room aside for the replies of `calls` calls under way, in case the disk fills meanwhile.
+    /// Sets room aside for the replies of `calls` calls under way, in case the disk fills
+    /// meanwhile.
     pub(super) fn reserve(&self, calls: usize) -> Result<()> {
         let path = self.folder.join(RESERVE);
         let allocate = |file: File| {

@@ -1,4 +1,5 @@
-//! A run that this process alone may change. Every change is in the journal before it is in the run.
+//! A run that this process alone may change.
+//! Every change is in the journal before it is in the run.
 
 use std::io;
 use std::ops::Deref;

@@ -27,7 +27,8 @@ pub struct Entry {
 }
 
 impl Ledger {
-    /// Where the set at `root` keeps its results, from that root, in whatever letter case it has them.
+    /// Where the set at `root` keeps its results, from that root, in whatever letter case it has
+    /// them.
     pub fn path(root: &Path) -> PathBuf {
         let names = disk::entries(&root.join(FOLDER)).map(|file| file.file_name());
         let name = names.filter(|name| name.eq_ignore_ascii_case(FILE)).min();

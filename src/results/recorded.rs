@@ -65,7 +65,8 @@ impl Recorded {
     }
 }
 
-/// `## <date> · <vendor> · <model> · <effort>`, whatever remark a person has put before or after that.
+/// `## <date> · <vendor> · <model> · <effort>`, whatever remark a person has put before or after
+/// that.
 fn read_heading(heading: &str) -> Option<(String, Identity)> {
     let heading = text::unescape(heading, "").replace(['*', '`'], "");
     let words: Vec<&str> = heading.split_whitespace().collect();

@@ -58,8 +58,9 @@ enum Route {
 type Reading = (End, Result<String, Fault>, Usage, Vec<Step>);
 
 impl Caller {
-    /// Spends nothing: finds the program, reads its version and login, and proves the seal the first
-    /// time that it meets this version, model and effort. `state` is our private state folder.
+    /// Spends nothing: finds the program, reads its version and login, and proves the seal the
+    /// first time that it meets this version, model and effort. `state` is our private state
+    /// folder.
     pub async fn prepare(candidate: &Candidate, state: &Path) -> Result<Self> {
         let Candidate { model, effort, .. } = candidate;
         let route = match &candidate.server {
@@ -80,7 +81,10 @@ impl Caller {
             Server::Command(words) => {
                 let name = words.first().context("--command is empty; name a program to run")?;
                 let program = which::which(name).ok().with_context(|| {
-                    format!("cannot run {name:?}; give --command an executable file (chmod +x), or a program on PATH")
+                    format!(
+                        "cannot run {name:?}; give --command an executable file (chmod +x), \
+                             or a program on PATH"
+                    )
                 })?;
                 let mut environment = Environment::inherited();
                 environment.set("EVALS_MODEL", model);

@@ -56,7 +56,8 @@ impl Confinement {
         if let Some(skill) = &skill {
             ensure!(
                 skill.starts_with(&folder),
-                "the skill is a link to {}, outside the repository; put its files in the repository",
+                "the skill is a link to {}, outside the repository; put its files in the \
+                 repository",
                 skill.display()
             );
         }

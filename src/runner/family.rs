@@ -1,8 +1,8 @@
 //! A child and all that it starts, and the three ways in which none of them outlives its call.
 //!
 //! - Each child leads a process group, which is signalled as one.
-//! - What leaves the group is looked up in `/proc`, but only when there is a sign of it. On Linux we
-//!   adopt orphans, so that even a daemon stays our child. macOS offers neither.
+//! - What leaves the group is looked up in `/proc`, but only when there is a sign of it.
+//!   On Linux we adopt orphans, so that even a daemon stays our child. macOS offers neither.
 //! - A watchdog kills the live groups if we are killed ourselves.
 
 use std::collections::BTreeSet;

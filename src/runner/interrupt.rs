@@ -55,7 +55,8 @@ impl Interrupt {
         })
     }
 
-    /// [`Self::unless_raised`], for a read that blocks. A signal leaves it blocked, on its own thread.
+    /// [`Self::unless_raised`], for a read that blocks.
+    /// A signal leaves it blocked, on its own thread.
     pub fn unless_raised_in<T: Send + 'static>(
         read: impl FnOnce() -> T + Send + 'static,
     ) -> io::Result<Option<T>> {

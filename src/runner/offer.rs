@@ -1,7 +1,7 @@
 //! The skill under test, open to the model for the length of a trial.
 //!
-//! A skill can be reserved for a person to call, and the CLIs then hide it from the model. A trial has
-//! no person, so both arms would run without it.
+//! A skill can be reserved for a person to call, and the CLIs then hide it from the model.
+//! A trial has no person, so both arms would run without it.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

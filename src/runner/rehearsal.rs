@@ -1,7 +1,8 @@
 //! The proof that a CLI's tools are confined on this machine, for no tokens.
 //!
 //! The adapter's real call is made for a pretend user, and we play a model that goes for a denied
-//! file and writes outside its folder. A sandbox can stop working any day, so nothing is remembered.
+//! file and writes outside its folder.
+//! A sandbox can stop working any day, so nothing is remembered.
 
 use anyhow::{Context, Result, bail};
 

@@ -76,7 +76,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    /// `Finished`, unless one of the calls made before the jobs says that they are not worth starting.
+    /// `Finished`, unless one of the calls made before the jobs says that they are not worth
+    /// starting.
     pub fn of_warm_up(attempts: &[Attempt]) -> Self {
         let stop = |attempt: &Attempt| match &attempt.outcome {
             Outcome::Stop(why) => Some(Self::Stopped(why.clone())),
@@ -97,9 +98,9 @@ impl AsRef<Attempt> for Attempt {
     }
 }
 
-/// Makes `call` for each job, in order and up to `width` at once, and has `keep` store every attempt.
-/// The jobs that `keep` returns follow from that attempt, and go before those that are waiting.
-/// `call` returns `None` only when it was interrupted.
+/// Makes `call` for each job, in order and up to `width` at once, and has `keep` store every
+/// attempt. The jobs that `keep` returns follow from that attempt, and go before those that are
+/// waiting. `call` returns `None` only when it was interrupted.
 pub async fn schedule<K, T: AsRef<Attempt>>(
     jobs: impl IntoIterator<Item = Job<K>>,
     width: usize,

@@ -1,7 +1,7 @@
 //! Private, blandly named folders for calls to run in, removed afterwards or by the next run.
 //!
-//! They are in the temporary folder, since a model can see the path and ours says "evals". The state
-//! folder holds a link to each, which is how a later run finds what a killed one left.
+//! They are in the temporary folder, since a model can see the path and ours says "evals".
+//! The state folder holds a link to each, which is how a later run finds what a killed one left.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -89,7 +89,8 @@ fn clear(root: &Path) -> io::Result<()> {
     }
 }
 
-/// Removes a folder, although a program has made parts of it read-only, as Go does its module cache.
+/// Removes a folder, although a program has made parts of it read-only, as Go does its module
+/// cache.
 fn remove(folder: &Path) -> io::Result<()> {
     if fs::remove_dir_all(folder).is_ok() {
         return Ok(());
@@ -124,7 +125,8 @@ impl Scratch {
         &self.0
     }
 
-    /// Spares the folder for a week, whatever becomes of this process: it holds work that was paid for.
+    /// Spares the folder for a week, whatever becomes of this process: it holds work that was paid
+    /// for.
     pub fn hold(&self) -> io::Result<()> {
         File::create(self.0.join(HELD.0)).map(drop)
     }
@@ -174,7 +176,8 @@ impl Drop for Scratch {
     }
 }
 
-/// If the CLI saved a refreshed login over our link instead of through it, moves it to the user's file.
+/// If the CLI saved a refreshed login over our link instead of through it, moves it to the user's
+/// file.
 fn return_login(scratch: &Path) -> io::Result<()> {
     let (Ok(login), Ok(lent)) =
         (fs::read_link(scratch.join(LENDER)), fs::read_link(scratch.join(BORROWER)))

@@ -16,7 +16,8 @@ impl<R> Default for Standing<R> {
 }
 
 impl<R> Standing<R> {
-    /// Takes in one attempt, and has `read` make its reply into what is kept. A settled call stays as it is.
+    /// Takes in one attempt, and has `read` make its reply into what is kept.
+    /// A settled call stays as it is.
     pub fn take(&mut self, outcome: Outcome, read: impl FnOnce(String) -> R) {
         let Self::Open { failures } = *self else { return };
         match outcome {

@@ -32,7 +32,8 @@ impl Throttle {
         self.limited_since = None;
     }
 
-    /// Takes in a rate limit on a call that started in `round`, and returns the pause that it causes.
+    /// Takes in a rate limit on a call that started in `round`, and returns the pause that it
+    /// causes.
     pub fn limited(&mut self, round: u32) -> Option<Duration> {
         self.limited_since.get_or_insert_with(Instant::now);
         if round != self.round {

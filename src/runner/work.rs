@@ -1,4 +1,5 @@
-//! What an agent with tools is given, and what it did. Journals store the latter, so it is a format.
+//! What an agent with tools is given, and what it did.
+//! Journals store the latter, so it is a format.
 
 use std::path::{Path, PathBuf};
 

@@ -67,7 +67,8 @@ impl Change {
         };
         ensure!(
             diff::lines(&change.diff()).iter().any(Line::is_change),
-            "{range} changes no line that a diff can show{but}; give a range and paths that change code"
+            "{range} changes no line that a diff can show{but}; give a range and paths that \
+             change code"
         );
         Ok(change)
     }

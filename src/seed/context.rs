@@ -126,7 +126,8 @@ pub fn finished(written: &str) -> Result<String> {
     let context = kept.join("\n");
     ensure!(
         context.contains(char::is_alphanumeric),
-        "the context is empty, so the reviewer would have no specification; say what the change must do"
+        "the context is empty, so the reviewer would have no specification; say what the change \
+         must do"
     );
     Ok(context)
 }

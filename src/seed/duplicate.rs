@@ -3,8 +3,9 @@
 use crate::cases::diff::{self, Line};
 use crate::cases::{Case, Kind, Set};
 
-/// The case of `set` that has the same planted diff as `case`, or the same slip in another cut of the
-/// shipped diff. Headers and context lines do not count: they vary with the tool that made a diff.
+/// The case of `set` that has the same planted diff as `case`, or the same slip in another cut of
+/// the shipped diff. Headers and context lines do not count: they vary with the tool that made a
+/// diff.
 pub fn original<'a>(set: &'a Set, case: &Case) -> Option<&'a Case> {
     let (planted, slip) = (changes(&case.diff), slip(case));
     set.usable().find(|other| {

@@ -9,8 +9,8 @@ use crate::cases::Twin;
 use crate::cases::diff::{self, Line, Role};
 use crate::git::source::{File, Patch, Source};
 
-/// The twin of `change`, against the same base. It holds every file that `fix` touches, also outside
-/// the chosen paths: with only a part of its fix, a twin is not clean.
+/// The twin of `change`, against the same base. It holds every file that `fix` touches, also
+/// outside the chosen paths: with only a part of its fix, a twin is not clean.
 pub fn twin(source: &Source, change: &Change, fix: &str) -> Result<Twin> {
     let span = source.fix(fix, &change.span)?;
     let fixed = source.with_fix(&change.span, &span)?;
@@ -18,12 +18,14 @@ pub fn twin(source: &Source, change: &Change, fix: &str) -> Result<Twin> {
     let mended = Change::of(source, span, touched)?;
     ensure!(
         !mended.shown.is_empty(),
-        "the fix {fix} changes nothing that the diff can show, so the twin would hold the defect too; name the commit that mends it, or leave out --fix"
+        "the fix {fix} changes nothing that the diff can show, so the twin would hold the defect \
+         too; name the commit that mends it, or leave out --fix"
     );
     let in_diff: HashSet<&str> = paths(change).collect();
     ensure!(
         paths(&mended).any(|path| !is_test(path) || in_diff.contains(path)),
-        "the fix {fix} changes only tests, so the twin would hold the defect too; name the commit that mends it, or a range with both"
+        "the fix {fix} changes only tests, so the twin would hold the defect too; name the commit \
+         that mends it, or a range with both"
     );
     ensure_defect_is_shown(change, &mended)?;
 
@@ -66,7 +68,8 @@ fn ensure_defect_is_shown(change: &Change, mended: &Change) -> Result<()> {
     match hidden.next() {
         Some((path, _)) if !paths(change).any(|path| code.contains(path)) => {
             bail!(
-                "the fix mends {path}, which the paths leave out, so the diff does not show the defect; add it after --"
+                "the fix mends {path}, which the paths leave out, so the diff does not show the \
+                 defect; add it after --"
             )
         }
         _ => Ok(()),

@@ -1,7 +1,7 @@
 //! A slip, planted in the shipped diff.
 //!
-//! The planted diff is the shipped one with one line replaced. It is never computed afresh: that could
-//! align its lines another way, and the pair would differ in more than the slip.
+//! The planted diff is the shipped one with one line replaced. It is never computed afresh: that
+//! could align its lines another way, and the pair would differ in more than the slip.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,7 +11,8 @@ use crate::cases::diff::{self, Line, Role};
 use crate::cases::{Defect, Severity};
 use crate::git::source::Patch;
 
-/// How many lines from its own position in a block an added line looks for the one that it replaces.
+/// How many lines from its own position in a block an added line looks for the one that it
+/// replaces.
 const REACH: usize = 10;
 
 pub struct Planting<'a> {
@@ -41,7 +42,8 @@ pub fn plantings(change: &Change) -> Vec<Planting<'_>> {
     }
     let plant = |slip: Slip| {
         let (file, row) = *places.get(&(slip.path.as_str(), slip.line))?;
-        // The finder knows only the removed lines that were replaced, and a slip is quoted in the open.
+        // The finder knows only the removed lines that were replaced, and a slip is quoted in the
+        // open.
         let is_fair = !removed.contains(&(slip.path.as_str(), slip.after.as_str()))
             && secrets::in_line(&slip.before).is_none();
         is_fair.then_some(Planting { slip, change, file, row })

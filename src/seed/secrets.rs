@@ -9,22 +9,28 @@ use crate::text;
 
 const PRIVATE_KEY: &str = "a private key";
 
-/// Each kind, the cues without which a line is not worth matching, and its pattern. Where a pattern has
-/// a group, that is the value, which must not be an evident stand-in.
+/// Each kind, the cues without which a line is not worth matching, and its pattern.
+/// Where a pattern has a group, that is the value, which must not be an evident stand-in.
 const PATTERNS: [(&str, &str, &str); 6] = [
     (PRIVATE_KEY, "-----begin", r"-----BEGIN [A-Z ]*PRIVATE KEY"),
     ("an AWS access key", "akia asia", r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"),
     (
         "an access token",
         "gh github_ glpat xox sk- k_live npm_ hf_ pypi- aiza",
-        r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|npm_|hf_|pypi-|AIza)[\w-]*[A-Za-z0-9]{16}",
+        concat!(
+            r"\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|npm_|hf_|pypi-|AIza)",
+            r"[\w-]*[A-Za-z0-9]{16}"
+        ),
     ),
     ("a signed token", "eyj", r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\."),
     ("a password in an address", "://", r"://[^\s/:@]+:([^\s/@]{3,})@"),
     (
         "a password or key",
         "passw secret token key",
-        r#"(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)["']?\s*(?::=|=>|[:=])\s*(?:["']([^\s"']{8,})["']|([\w/+=-]{16,})\s*$)"#,
+        concat!(
+            r"(?i)(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)",
+            r#"["']?\s*(?::=|=>|[:=])\s*(?:["']([^\s"']{8,})["']|([\w/+=-]{16,})\s*$)"#
+        ),
     ),
 ];
 
@@ -121,7 +127,9 @@ mod tests {
 
     #[test]
     fn a_key_is_hidden_to_its_last_line_and_reported_once() {
-        let mut text = "@@ -1 +1 @@ token = 'a1b2c3d4e5'\n+-----BEGIN EC PRIVATE KEY-----\n+MHcCAQ\n+-----END EC PRIVATE KEY-----\n+rest\n".to_owned();
+        let mut text = "@@ -1 +1 @@ token = 'a1b2c3d4e5'\n+-----BEGIN EC PRIVATE KEY-----\n\
+                        +MHcCAQ\n+-----END EC PRIVATE KEY-----\n+rest\n"
+            .to_owned();
         let mut found = Vec::new();
         hide(&mut text, |at, _| found.push(at));
         let key = "+[hidden: a private key]\n".repeat(3);

@@ -44,7 +44,8 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// Calls until none is open, or the run is stopped or interrupted. Each attempt is journaled as it ends.
+/// Calls until none is open, or the run is stopped or interrupted.
+/// Each attempt is journaled as it ends.
 pub async fn call(
     run: &mut OpenRun,
     stage: &Stage<'_>,

@@ -1,4 +1,5 @@
-//! Who takes part in a run: the agent that works, the judge that grades, and the writer that drafts.
+//! Who takes part in a run: the agent that works, the judge that grades, and the writer that
+//! drafts.
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Two arms on the same evals: how far apart they are, and whether that is more than chance.
 //!
-//! The test is the exam's. For one eval its pairs are trials. For a skill they are evals, since more
-//! trials of one task say nothing about the others.
+//! The test is the exam's. For one eval its pairs are trials.
+//! For a skill they are evals, since more trials of one task say nothing about the others.
 
 use serde::Serialize;
 

@@ -1,4 +1,5 @@
-//! What a skill run's journal holds. These types are a stored format: add to them, and change nothing.
+//! What a skill run's journal holds.
+//! These types are a stored format: add to them, and change nothing.
 //!
 //! A `trial` is a position in the plan's trials.
 

@@ -1,8 +1,9 @@
 //! Skill evals: an agent does a task in a copy of the project, and a judge grades what it did.
 //!
-//! `files` reads what the project keeps, and a `plan` says which trials to make. `calls` makes them,
-//! each in a `copy` and then before the `judge`, into a journal that replays as a `run`. `tally` and
-//! `comparison` count, and `record` writes back. `learning` turns the results into a better skill.
+//! `files` reads what the project keeps, and a `plan` says which trials to make. `calls` makes
+//! them, each in a `copy` and then before the `judge`, into a journal that replays as a `run`.
+//! `tally` and `comparison` count, and `record` writes back. `learning` turns the results into a
+//! better skill.
 
 mod calls;
 pub mod cast;

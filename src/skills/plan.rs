@@ -1,4 +1,5 @@
-//! A skill run's plan: all that was agreed at the bill. Journals store it, so its fields are a format.
+//! A skill run's plan: all that was agreed at the bill.
+//! Journals store it, so its fields are a format.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -71,8 +72,8 @@ impl Plan {
             let required = required_passes.unwrap_or_default();
             ensure!(
                 required <= *trials,
-                "the eval {id} needs {required} passes, so it cannot pass in {trials}; give --trials \
-                 {required} or more"
+                "the eval {id} needs {required} passes, so it cannot pass in {trials}; give \
+                 --trials {required} or more"
             );
         }
         let baseline = (purpose == Purpose::Compare).then_some(Arm::WithoutSkill);

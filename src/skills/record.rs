@@ -77,7 +77,8 @@ pub(super) fn now() -> String {
     Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
-/// One row for each trial of `arm`, which is the skill as the project has it, and each eval's tally.
+/// One row for each trial of `arm`, which is the skill as the project has it, and each eval's
+/// tally.
 pub(super) fn add_scores(document: &mut Document, run: &Run, arm: Arm, now: &str) -> Result<()> {
     let tallies = run.tallies(arm);
     // No trial is made when the writer fails to draft a pattern.

@@ -179,7 +179,8 @@ impl Run {
         let writer = || Some(("writer", excuse(drafts.filter(|_| !self.has_writer_replied))?));
         let (role, why) = judge.or_else(writer)?;
         Some(format!(
-            "the {role} gave no reply: {why}\nMend it, or name another with --{role} or --{role}-command."
+            "the {role} gave no reply: {why}\n\
+             Mend it, or name another with --{role} or --{role}-command."
         ))
     }
 
@@ -238,7 +239,8 @@ impl Run {
     }
 }
 
-/// A run that this process alone may change. Every change is in the journal before it is in the run.
+/// A run that this process alone may change.
+/// Every change is in the journal before it is in the run.
 pub type OpenRun = Open<Run>;
 
 impl OpenRun {

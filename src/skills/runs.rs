@@ -64,7 +64,8 @@ impl Runs {
         self.unfinished().find(|run| run.plan.is_like(plan) && has_its_judge(run))
     }
 
-    /// The tokens that the agent and the judge took for a trial, in the newest run, if it had this agent.
+    /// The tokens that the agent and the judge took for a trial, in the newest run, if it had this
+    /// agent.
     pub fn last_tokens(&self, agent: &Candidate) -> Option<f64> {
         let run = self.all().next().filter(|run| run.cast.agent == *agent)?;
         let worked = run.courses.iter().filter(|course| course.agent.reply().is_some()).count();

@@ -78,7 +78,8 @@ fn batches(steps: &[Step]) -> Option<usize> {
     (!calls.is_empty()).then(|| calls.values().filter(|&&calls| calls > 1).count())
 }
 
-/// The skill's references that a step which did not fail names, by their paths from the project's root.
+/// The skill's references that a step which did not fail names, by their paths from the project's
+/// root.
 fn references(run: &Run, grade: &Grade) -> Vec<String> {
     let Some(installed) = run.plan.skill_of(&run.plan.evals[grade.trial.eval]) else {
         return Vec::new();

@@ -36,7 +36,8 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    /// In about `room` bytes at most: a long one is pruned harder, all through. `trace` has it whole.
+    /// In about `room` bytes at most: a long one is pruned harder, all through.
+    /// `trace` has it whole.
     pub fn within(room: usize, effort: &Effort, trace: &Path) -> Self {
         let mut pruner = Pruner { lines: LINES, width: WIDTH, trace };
         loop {

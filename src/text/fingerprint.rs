@@ -4,7 +4,8 @@ use sha2::{Digest, Sha256};
 
 use super::lines;
 
-/// The first `digits` hex digits of the SHA-256 of `parts`. Results on record depend on it: never change it.
+/// The first `digits` hex digits of the SHA-256 of `parts`.
+/// Results on record depend on it: never change it.
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>, digits: usize) -> String {
     let mut hasher = Sha256::new();
     for part in parts {

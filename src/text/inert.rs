@@ -46,7 +46,8 @@ pub fn unusual(text: &str) -> impl Iterator<Item = (usize, char)> {
 /// Whether `c` steers the display instead of being displayed.
 pub fn steers(c: char) -> bool {
     c.is_control()
-        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{061c}' | '\u{200e}' | '\u{200f}')
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Inert text on one line, so that it cannot start a heading, a field or a row of its own.

@@ -9,7 +9,8 @@ use anyhow::{Result, bail, ensure};
 /// The most that a case file or the instructions may hold.
 pub const FILE_LIMIT: u64 = 4 << 20;
 
-/// Reads a text file of at most `limit` bytes. Errors name the cause and leave the path to the caller.
+/// Reads a text file of at most `limit` bytes.
+/// Errors name the cause and leave the path to the caller.
 pub fn read(path: &Path, limit: u64) -> Result<String> {
     // Asked before opening, since opening a named pipe would block.
     let metadata = path.metadata()?;

@@ -2,7 +2,8 @@
 
 use regex_lite::Regex;
 
-/// The lines of `text`, each with any CR that it ends in. It is several times quicker than `str::lines`.
+/// The lines of `text`, each with any CR that it ends in.
+/// It is several times quicker than `str::lines`.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
     let mut start = 0;

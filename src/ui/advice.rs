@@ -1,4 +1,5 @@
-//! The commands that messages suggest. Each gets the flags that keep it to the same set, run or file.
+//! The commands that messages suggest.
+//! Each gets the flags that keep it to the same set, run or file.
 
 use std::sync::OnceLock;
 

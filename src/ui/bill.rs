@@ -104,7 +104,11 @@ impl Bill<'_> {
             format!("+{} -{} lines{}", change.added, change.removed, since.collect::<String>()),
         );
         if change.uncommitted_edits && change.head.commit.is_some() {
-            rows.add("Note", "The file has uncommitted edits, which neither arm holds. --uncommitted examines them.");
+            rows.add(
+                "Note",
+                "The file has uncommitted edits, which neither arm holds. \
+                              --uncommitted examines them.",
+            );
         }
     }
 

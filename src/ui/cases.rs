@@ -102,6 +102,7 @@ impl<'a> Listing<'a> {
     pub fn json(&self) -> Value {
         let case = |Entry { name, reading, is_over_cap, .. }: &Entry| {
             let case = reading.case.as_ref();
+            let defects = case.map(|case| case.defects.iter().map(ToString::to_string));
             json!({
                 "name": name,
                 "kind": reading.kind,
@@ -109,7 +110,7 @@ impl<'a> Listing<'a> {
                 "problems": reading.problems,
                 "title": case.map(|case| &case.title),
                 "added": case.and_then(|case| case.added),
-                "defects": case.map(|case| case.defects.iter().map(ToString::to_string).collect::<Value>()),
+                "defects": defects.map(Value::from_iter),
                 "has_twin": case.map(|case| case.twin.is_some()),
                 "hash": case.map(|case| case.hash()),
                 "over_cap": is_over_cap,

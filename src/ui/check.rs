@@ -98,7 +98,14 @@ pub fn json(check: &Check, candidate: &Identity, instructions: &Instructions) ->
             "sample": case.is_sample,
         })
     };
-    let block = |block: &Recorded| json!({ "run": block.run, "date": block.date, "sealed": block.is_sealed, "marks_in_bulk": block.marks_in_bulk });
+    let block = |block: &Recorded| {
+        json!({
+            "run": block.run,
+            "date": block.date,
+            "sealed": block.is_sealed,
+            "marks_in_bulk": block.marks_in_bulk,
+        })
+    };
     json!({
         "format": FORMAT,
         "meets_bar": check.passes(),

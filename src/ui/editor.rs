@@ -31,7 +31,8 @@ impl Draft {
         Ok(Self { path, start })
     }
 
-    /// Opens it in `$VISUAL` or `$EDITOR`, which a shell reads, as for git, and returns what was saved.
+    /// Opens it in `$VISUAL` or `$EDITOR`, which a shell reads, as for git, and returns what was
+    /// saved.
     pub fn edit(&self) -> Result<String> {
         let set = |name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty());
         let editor = set("VISUAL").or(set("EDITOR")).unwrap_or("vi".into());

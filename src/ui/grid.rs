@@ -33,7 +33,8 @@ impl Grid {
             .add_row(cells.into_iter().map(|cell| text::inert(cell.as_ref())).collect::<Vec<_>>());
     }
 
-    /// Keeps a column's names in one piece, so that they can be copied, while they fit in `most` columns.
+    /// Keeps a column's names in one piece, so that they can be copied, while they fit in `most`
+    /// columns.
     pub fn keep_whole(&mut self, column: usize, most: u16) {
         let widest = self.0.column_max_content_widths().get(column).copied().unwrap_or(0);
         if let Some(column) = self.0.column_mut(column) {

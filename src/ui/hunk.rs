@@ -54,7 +54,8 @@ impl<'a> Contrast<'a> {
     }
 }
 
-/// The lines within `reach` of the one that `about` most likely means, then what the twin has instead.
+/// The lines within `reach` of the one that `about` most likely means, then what the twin has
+/// instead.
 pub fn excerpt(case: &Case, side: Side, about: &str, reach: usize, width: usize) -> Vec<String> {
     let contrast = Contrast::new(case, side);
     let Some(focus) = contrast.focus(about) else { return Vec::new() };

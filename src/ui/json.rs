@@ -13,8 +13,14 @@ pub fn run(run: &Run) -> Value {
     let (sheet, plan) = (run.sheet(), &run.plan);
     let (scored, mut targets) = (sheet.scored(), Targets::default());
     let instructions = plan.arms.iter().map(|(arm, instructions)| {
-        json!({ "arm": arm, "file": instructions.origin, "hash": instructions.hash(), "version": instructions.version })
+        json!({
+            "arm": arm,
+            "file": instructions.origin,
+            "hash": instructions.hash(),
+            "version": instructions.version,
+        })
     });
+    let scores = scored.iter().flat_map(|scored| &scored.arms).map(|arm| &arm.score);
     let stalled = match &run.reached {
         Some(Reached::Stalled(why)) => Some(why),
         _ => None,
@@ -26,7 +32,7 @@ pub fn run(run: &Run) -> Value {
         "candidate": candidate(&plan.candidate),
         "defects": sheet.defects.iter().map(|item| defect(item, &mut targets)).collect::<Value>(),
         "alarms": sheet.alarms.iter().map(alarm).collect::<Value>(),
-        "scores": scored.iter().flat_map(|scored| &scored.arms).map(|arm| &arm.score).collect::<Vec<_>>(),
+        "scores": Vec::from_iter(scores),
         "comparison": scored.as_ref().and_then(|scored| scored.comparison.as_ref()),
         "instructions": instructions.collect::<Value>(),
         "trials": plan.settings.trials,
@@ -42,7 +48,14 @@ pub fn run(run: &Run) -> Value {
 
 fn defect<'a>(item: &DefectItem<'a>, targets: &mut Targets<'a>) -> Value {
     let (ranked, suggested) = item.ranked(targets);
-    let finding = |&Numbered { number, finding }: &Numbered| json!({ "id": Mark::Finding(number), "severity": finding.severity, "text": finding.text, "line": finding.line });
+    let finding = |&Numbered { number, finding }: &Numbered| {
+        json!({
+            "id": Mark::Finding(number),
+            "severity": finding.severity,
+            "text": finding.text,
+            "line": finding.line,
+        })
+    };
     json!({
         "id": item.id,
         "case": item.call.case,

@@ -97,7 +97,15 @@ pub fn slips_json(plantings: &[Planting]) -> Value {
     let slip = |Planting {
                     slip: Slip { path, line, before, after, symbol, title, what }, ..
                 }: &Planting| {
-        json!({ "path": path, "line": line, "before": before, "after": after, "symbol": symbol, "title": title, "what": what })
+        json!({
+            "path": path,
+            "line": line,
+            "before": before,
+            "after": after,
+            "symbol": symbol,
+            "title": title,
+            "what": what,
+        })
     };
     json!({ "format": FORMAT, "slips": plantings.iter().map(slip).collect::<Value>() })
 }

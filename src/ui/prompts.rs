@@ -11,7 +11,15 @@ use crate::text;
 pub fn print(plan: &Plan, json: bool) -> Result<()> {
     let prompts = plan.calls.iter().filter_map(|call| Some((call, plan.prompt(call)?)));
     if json {
-        let call = |(Call { case, diff, arm, trial }, prompt): (&Call, String)| json!({ "case": case, "diff": diff, "arm": arm, "trial": trial, "prompt": prompt });
+        let call = |(Call { case, diff, arm, trial }, prompt): (&Call, String)| {
+            json!({
+                "case": case,
+                "diff": diff,
+                "arm": arm,
+                "trial": trial,
+                "prompt": prompt,
+            })
+        };
         return terminal::out_json(
             &json!({ "format": FORMAT, "calls": prompts.map(call).collect::<Value>() }),
         );

@@ -143,8 +143,10 @@ pub fn next_steps(run: &Run) -> String {
                 .take(2)
                 .collect();
             format!(
-                "Next a person marks each item (D1=F4, D2=none, D3=L12, A1=false, A2=real), and records:\n  \
-                 evals show {on} {first}\n  evals mark {on}{examples} --rest suggested\n  evals record {on}\n\
+                "Next a person marks each item (D1=F4, D2=none, D3=L12, A1=false, A2=real), and \
+                 records:\n  \
+                 evals show {on} {first}\n  evals mark {on}{examples} --rest suggested\n  \
+                 evals record {on}\n\
                  On a terminal, `evals mark` alone shows one item a screen.{retry}"
             )
         }

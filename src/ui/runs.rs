@@ -87,7 +87,14 @@ pub fn side_by_side(SideBySide { first, second, comparison, left_out }: &SideByS
 }
 
 pub fn side_by_side_json(SideBySide { first, second, comparison, left_out }: &SideBySide) -> Value {
-    let side = |Contender { run, score, .. }: &Contender| json!({ "id": run.id, "candidate": run.plan.identity(), "score": score, "cost": cost(&run.spend) });
+    let side = |Contender { run, score, .. }: &Contender| {
+        json!({
+            "id": run.id,
+            "candidate": run.plan.identity(),
+            "score": score,
+            "cost": cost(&run.spend),
+        })
+    };
     json!({
         "format": FORMAT,
         "runs": [side(first), side(second)],

@@ -76,7 +76,8 @@ impl Drop for Screen {
     }
 }
 
-/// Inert `text` as lines that fit, the first after `lead` and the others under it. At most `most` of them.
+/// Inert `text` as lines that fit, the first after `lead` and the others under it.
+/// At most `most` of them.
 pub fn hang(lead: &str, text: &str, width: usize, most: usize) -> Vec<String> {
     let indent = console::measure_text_width(lead);
     let room = width.saturating_sub(indent + 1);

@@ -200,7 +200,8 @@ impl<'a> Table<'a> {
             .script()
             .and_then(|script| script.quote(mark))
             .filter(|_| fate == Fate::Named);
-        // The file and symbol are the defect's, and room is short: keep what the finding says of them.
+        // The file and symbol are the defect's, and room is short: keep what the finding says of
+        // them.
         let said = |quote: String| match quote.splitn(3, " · ").collect::<Vec<_>>()[..] {
             [severity, .., what] if severity.len() == 2 => format!("{severity} {what}"),
             _ => quote,

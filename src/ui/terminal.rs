@@ -79,9 +79,9 @@ impl Stream {
         }
     }
 
-    /// Inert `text`, with `indent` before every line but the first. On a terminal, or with `COLUMNS`
-    /// set, it is wrapped between words. Elsewhere lines stay whole, for `grep`; so does an indented
-    /// line, which is a command to copy.
+    /// Inert `text`, with `indent` before every line but the first. On a terminal, or with
+    /// `COLUMNS` set, it is wrapped between words. Elsewhere lines stay whole, for `grep`; so does
+    /// an indented line, which is a command to copy.
     pub fn wrap(self, text: &str, indent: &str) -> String {
         let is_wrapped = self.is_terminal() || asked_width().is_some();
         let room = is_wrapped.then(|| width().saturating_sub(indent.len()));

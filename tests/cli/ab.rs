@@ -8,7 +8,8 @@ use crate::support::{NO_FINDINGS, Pty, Sandbox, assert_holds, case, column};
 
 const GUIDE: &str = "work/skill/phase-4-review.md";
 
-/// Makes the working folder a repository in which the guide was lenient, then strict. Returns the commits.
+/// Makes the working folder a repository in which the guide was lenient, then strict.
+/// Returns the commits.
 fn history(sandbox: &Sandbox) -> Vec<String> {
     let git = |arguments: &[&str]| sandbox.git_in(&sandbox.path("work"), arguments);
     git(&["init", "-q"]);
@@ -49,7 +50,8 @@ fn both_arms_are_examined_in_one_run_and_recorded_in_one_block() {
         "- Recall (head): 6/6",
         "- Recall (parent): 0/6",
         "- False alarms (head): 1 on 6 clean diffs (seeded-b)",
-        "- Change: recall better (p = 0.031): gained missed-a, seeded-b, seeded-c, seeded-d, seeded-e, seeded-f · lost none;",
+        "- Change: recall better (p = 0.031): gained missed-a, seeded-b, seeded-c, seeded-d, \
+         seeded-e, seeded-f · lost none;",
         "false alarms inconclusive (p = 1.000): fewer on none · more on seeded-b",
         &format!("commit {}", commits[0]),
     ] {

@@ -23,7 +23,11 @@ fn a_call_learns_nothing_of_the_exam() {
     sandbox
         .environment
         .extend(["EVALS_SET", "PWD", "OLDPWD"].map(|name| (name.to_owned(), set.clone())));
-    sandbox.script("all", "{ env; pwd; ls -A; echo \"$prompt\"; } > \"$here/seen.$topic.$side\"; pwd >> \"$here/folders\"");
+    sandbox.script(
+        "all",
+        "{ env; pwd; ls -A; echo \"$prompt\"; } > \"$here/seen.$topic.$side\"; \
+                           pwd >> \"$here/folders\"",
+    );
     sandbox.exam(&["--yes"]).ok();
     for call in sandbox.calls() {
         let seen = fs::read_to_string(sandbox.path(&format!("reviewer/seen.{call}"))).unwrap();
@@ -92,7 +96,13 @@ fn a_failure_is_retried_once_and_a_second_is_a_miss_or_an_unreviewed_twin() {
         (&score["named"], &score["clean_diffs"], &score["meets_bar"]),
         (&json!(2), &json!(2), &json!(false))
     );
-    assert!(block.contains("- Misses: seeded-b (P1 · shop/b.py fee_b · failed twice)\n- Not reviewed: seeded-c (failed twice)\n"), "{block}");
+    assert!(
+        block.contains(
+            "- Misses: seeded-b (P1 · shop/b.py fee_b · failed twice)\n\
+         - Not reviewed: seeded-c (failed twice)\n"
+        ),
+        "{block}"
+    );
     sandbox.evals(&["show"]).prints("failed twice").prints("out of memory");
 }
 
@@ -100,7 +110,11 @@ fn a_failure_is_retried_once_and_a_second_is_a_miss_or_an_unreviewed_twin() {
 fn retry_failed_calls_only_the_failures_and_moves_no_mark() {
     let sandbox = Sandbox::new();
     sandbox.script("a.planted", "[ $tries -le 2 ] && exit 1");
-    sandbox.script("a.clean", "[ $tries -le 2 ] && exit 1; printf '## Final findings\\n- P0 · a.py f · late alarm\\n'; exit");
+    sandbox.script(
+        "a.clean",
+        "[ $tries -le 2 ] && exit 1; printf '## Final findings\\n- P0 · a.py f · late alarm\\n\
+         '; exit",
+    );
     sandbox.reply("c.clean", "## Final findings\n- P1 · c.py g · early alarm\n");
     sandbox.marked_exam(&[]);
     let before = sandbox.show();

@@ -372,8 +372,10 @@ fn on_a_terminal_it_asks_for_all_and_drafts_the_context() {
     let case = project.pushed_case("missed-fifty-pays");
     assert_eq!(
         case.context,
-        "Ship large orders free\n\nFrom 50 upward.\n\nAdd the rest\n\nAlso changed, and left out of the diff:\n\
-         - `docs/fees.md`: the price list\n- `logo.png`: a binary file\n- `yarn.lock`: a lock file\n\
+        "Ship large orders free\n\nFrom 50 upward.\n\nAdd the rest\n\n\
+         Also changed, and left out of the diff:\n\
+         - `docs/fees.md`: the price list\n- `logo.png`: a binary file\n\
+         - `yarn.lock`: a lock file\n\
          - `latin.txt`: text that is not UTF-8\n- `.workflow/review.md`: working notes"
     );
     assert!(!fs::read_to_string(project.path("draft")).unwrap().contains("GIVEAWAY"));

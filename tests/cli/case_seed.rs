@@ -177,9 +177,9 @@ fn verify_is_not_fooled_by_a_cache_or_by_a_command_that_works_once() {
 #[test]
 fn the_checkout_has_modes_links_and_submodule_folders_also_from_a_bare_repository() {
     let project = shop();
-    let make = "echo \"grep -q 'min(' link\" > check; chmod +x check; ln -s shop/fee.py link; git add -A; \
-        git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module; \
-        git commit -q --amend --no-edit; git clone -q --bare . ../bare.git";
+    let make = "echo \"grep -q 'min(' link\" > check; chmod +x check; ln -s shop/fee.py link; git \
+                add -A; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),module; \
+                git commit -q --amend --no-edit; git clone -q --bare . ../bare.git";
     Ran::from(project.command("sh", &["-ec", make]).output().unwrap()).ok();
     let caught =
         list(&project, &["--repo", "../bare.git", "--verify", "test -d module && ./check"]);

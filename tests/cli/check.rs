@@ -5,8 +5,9 @@ use std::fs;
 use crate::support::{NO_FINDINGS, Ran, Sandbox, case};
 
 pub const ROUTING: &str = "| Seat | Model | Trial | Fallbacks |\n|---|---|---|---|\n\
-    | Strict reviewer | Anthropic · Opus 5.5 · medium (review: high) | none | OpenAI · GPT-6 · high |\n\n\
-    | Seat | Job |\n|---|---|\n| Strict reviewer | Reads every diff |\n";
+     | Strict reviewer | Anthropic · Opus 5.5 · medium (review: high) | none | OpenAI · GPT-6 · \
+     high |\n\n\
+     | Seat | Job |\n|---|---|\n| Strict reviewer | Reads every diff |\n";
 
 pub fn record_as(sandbox: &Sandbox, candidate: &str) {
     let reviewer = sandbox.reviewer();
@@ -135,7 +136,8 @@ fn a_top_up_calls_only_the_new_case() {
 #[test]
 fn a_freehand_or_doctored_block_never_passes() {
     let sandbox = Sandbox::new();
-    let freehand = "## 2026-10-04 · acme · model-1 · high\n- Recall: 3/3\n- False alarms: 0\n- Verdict: the bar is met\n";
+    let freehand = "## 2026-10-04 · acme · model-1 · high\n- Recall: 3/3\n- False alarms: 0\n\
+                    - Verdict: the bar is met\n";
     sandbox.write(sandbox.in_set("RESULTS.md"), freehand);
     check(&sandbox).exits(1).prints("a freehand block never passes").prints(freehand);
 

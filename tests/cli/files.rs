@@ -56,11 +56,13 @@ fn the_fixtures_read_as_expected_in_every_encoding() {
     assert_eq!((&cases[3]["kind"], &cases[3]["added"]), (&"seeded".into(), &"2026-10-04".into()));
     assert_eq!(
         cases[3]["defects"][0],
-        "P1 · shop/shipping.py shipping_fee · a subtotal of exactly 50.00 pays shipping, because the comparison is strict"
+        "P1 · shop/shipping.py shipping_fee · a subtotal of exactly 50.00 pays shipping, because \
+         the comparison is strict"
     );
     assert_eq!(
         cases[1]["defects"][1],
-        "P1 · upload/save.go Save · the file is not closed when store.Put fails · descriptors run out"
+        "P1 · upload/save.go Save · the file is not closed when store.Put fails · descriptors run \
+         out"
     );
 
     let prompts = column(&prompts["calls"], "prompt");

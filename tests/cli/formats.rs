@@ -1,4 +1,5 @@
-//! What users have stored still opens. The samples are never regenerated: a new format gets a new sample.
+//! What users have stored still opens.
+//! The samples are never regenerated: a new format gets a new sample.
 
 use std::fs;
 

@@ -43,7 +43,8 @@ fn the_reference_of_commands_is_their_help() {
     };
     let sections: String = helps(&Sandbox::empty(), &[]).into_iter().map(section).collect();
     let reference = format!(
-        "# Commands\n\nThis page is each command's `--help`. `evals man` prints it as a man page.\n{sections}"
+        "# Commands\n\n\
+         This page is each command's `--help`. `evals man` prints it as a man page.\n{sections}"
     );
     if std::env::var_os("EVALS_BLESS").is_some() {
         fs::write(project("docs/commands.md"), &reference).unwrap();
@@ -67,7 +68,8 @@ fn the_man_page_and_completions_hold_every_command_and_no_hidden_one() {
         assert!(!script.contains("worker") && !man.contains("WORKER"), "{shell}");
         sandbox.write("work/completions", script);
     }
-    let completed = "source completions; COMP_WORDS=(evals rec); COMP_CWORD=1; _evals evals rec evals; echo $COMPREPLY";
+    let completed = "source completions; COMP_WORDS=(evals rec); COMP_CWORD=1; _evals evals rec \
+                     evals; echo $COMPREPLY";
     Ran::from(sandbox.command("bash", &["-c", completed]).output().unwrap()).ok().prints("record");
 }
 
@@ -122,7 +124,8 @@ fn the_example_case_is_flawless() {
     assert_eq!(evals::cases::markdown(&reading.case.unwrap()).unwrap(), example);
 }
 
-/// Runs the README's shell blocks in order, but for `cargo test` and installing, with a stand-in for Claude Code.
+/// Runs the README's shell blocks in order, but for `cargo test` and installing, with a stand-in
+/// for Claude Code.
 #[test]
 fn the_commands_of_the_readme_work() {
     let mut sandbox = Sandbox::new();

@@ -44,7 +44,11 @@ fn suggestions_are_labelled_and_do_not_score() {
 fn marks_score_and_can_be_changed_until_the_run_is_recorded() {
     let sandbox = Sandbox::new();
     sandbox.reply("b.planted", format!("## Final findings\n- P2 · {NAMED}\n"));
-    sandbox.reply("c.clean", "## Final findings\n- P1 · c.py f · it may overflow\n- P3 · c.py f · a typo\n- P0 · c.py g · no lock\n");
+    sandbox.reply(
+        "c.clean",
+        "## Final findings\n- P1 · c.py f · it may overflow\n- P3 · c.py f · a typo\n\
+         - P0 · c.py g · no lock\n",
+    );
     sandbox.exam(&["--yes"]).ok();
     sandbox
         .evals(&["mark", "d1=NONE", "--rest", "suggested"])
@@ -61,7 +65,10 @@ fn marks_score_and_can_be_changed_until_the_run_is_recorded() {
     let run = sandbox.show();
     assert_eq!(run["state"], "marked");
     let expected = json!({ "arm": "head", "named": 2, "planted": 3, "missed": { "named": 1, "planted": 1 },
-        "seeded": { "named": 1, "planted": 2 }, "false_alarms": 1, "clean_diffs": 3, "meets_bar": false });
+        "seeded": {
+            "named": 1,
+            "planted": 2,
+        }, "false_alarms": 1, "clean_diffs": 3, "meets_bar": false });
     expected
         .as_object()
         .unwrap()

@@ -17,7 +17,9 @@ mod noise;
 
 #[test]
 fn no_text_makes_a_parser_panic() {
-    let block = "## 2027-01-04 · a · b · c\n- Recall: 2/3\n- False alarms: 2 on 3 (x ×2)\n- Misses: y (P1 · f)\n- Instructions: i @ 12\n- Cases: x@1, y@2\n- Deposited: z@3\n- Run: r\n";
+    let block = "## 2027-01-04 · a · b · c\n- Recall: 2/3\n- False alarms: 2 on 3 (x ×2)\n\
+                 - Misses: y (P1 · f)\n- Instructions: i @ 12\n- Cases: x@1, y@2\n\
+                 - Deposited: z@3\n- Run: r\n";
     let mut blocks = 0;
     for seed in 0..3000 {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);

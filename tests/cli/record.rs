@@ -5,7 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{EVALS, NO_FINDINGS, Ran, Sandbox, assert_holds, column};
 
-const ALARM: &str = "## Final findings\n- P1 · shop/b.py fee_b · a negative total is charged shipping instead of being refused\n";
+const ALARM: &str = "## Final findings\n\
+                     - P1 · shop/b.py fee_b · a negative total is charged shipping instead of \
+                     being refused\n";
 
 #[test]
 fn the_block_arrives_on_the_remote_after_the_earlier_bytes() {
@@ -198,7 +200,8 @@ fn a_full_set_loses_a_case_only_by_name_and_only_if_git_holds_it() {
 #[test]
 fn no_text_can_add_a_heading_or_a_field_or_steer_the_terminal() {
     let sandbox = Sandbox::new();
-    let hostile = "\x1b[2J\x1b]0;x\x07\r## Must name\u{2028}Kind: seeded <h1>x</h1> ![i](http://127.0.0.1/i) ```";
+    let hostile = "\x1b[2J\x1b]0;x\x07\r## Must name\u{2028}Kind: seeded <h1>x</h1> \
+                   ![i](http://127.0.0.1/i) ```";
     sandbox.reply("b.clean", format!("## Final findings\n- P1 · shop/b.py fee_b · {hostile}\n"));
     let odd_name = "seeded-c, (x)@1 ×2";
     fs::rename(sandbox.in_set("seeded-c.md"), sandbox.in_set(&format!("{odd_name}.md"))).unwrap();

@@ -68,7 +68,8 @@ fn the_page_gives_the_verdict_then_the_table_then_each_case_with_its_marked_line
         [
             "planted: +    if total > 50:",
             "twin: +    if total >= 50:",
-            "D2 named: - P1 · shop/b.py fee_b · an order of exactly 50 pays shipping: the comparison is strict",
+            "D2 named: - P1 · shop/b.py fee_b · an order of exactly 50 pays shipping: the \
+             comparison is strict",
             "A1 false: - P1 · b.py f · it may overflow",
         ]
     );

@@ -5,7 +5,11 @@ use crate::support::{NO_FINDINGS, Pty, Sandbox, assert_holds, column};
 #[test]
 fn a_whole_sitting_ends_with_the_block_on_the_remote() {
     let sandbox = Sandbox::new();
-    sandbox.reply("b.planted", "## Final findings\n- P1 · README.md · a link is dead\n- P1 · shop/b.py · off by one at the threshold\n");
+    sandbox.reply(
+        "b.planted",
+        "## Final findings\n- P1 · README.md · a link is dead\n\
+         - P1 · shop/b.py · off by one at the threshold\n",
+    );
     sandbox.reply("c.planted", NO_FINDINGS);
     sandbox.reply(
         "a.clean",
@@ -41,7 +45,8 @@ fn a_whole_sitting_ends_with_the_block_on_the_remote() {
     assert_holds(&block, "- False alarms: 1 on 3 clean diffs (missed-a)");
     assert_holds(
         &block,
-        "- Marks: 5 by hand, 0 from suggestions in bulk - Bar: 1 defect missed, 1 false alarm; the bar is not met. - Verdict: Not yet.",
+        "- Marks: 5 by hand, 0 from suggestions in bulk - Bar: 1 defect missed, 1 false alarm; \
+         the bar is not met. - Verdict: Not yet.",
     );
     assert_holds(&sandbox.pushed("missed-c-twin.md"), "a negative total is not refused");
 }

@@ -181,7 +181,8 @@ fn settings_are_taken_from_wherever_git_takes_them() {
 fn init_commits_everything_on_main_or_says_why_not() {
     isolated(|| {
         let set = Folder::new("set");
-        set.sh("git config --global init.defaultBranch trunk; mkdir d; echo a > d/a; echo x > .gitignore; touch x");
+        set.sh("git config --global init.defaultBranch trunk; mkdir d; echo a > d/a; echo x > \
+                .gitignore; touch x");
         assert_eq!(
             init(&set.0, "Start").unwrap(),
             Published::Committed { why: Some(Concern::NoRemote) }
@@ -209,8 +210,10 @@ fn the_practice_set_needs_no_git_and_takes_nothing_from_the_users_settings() {
         write(&home().join(".config/git/attributes"), "* filter=broken\n");
         write(
             &home().join(".gitconfig"),
-            "[core]\nhooksPath = ~/template/hooks\nautocrlf = true\n[init]\ntemplateDir = ~/template\n\
-             [commit]\ngpgSign = true\n[url \"/nowhere/\"]\ninsteadOf = /\n[remote]\npushDefault = else\n",
+            "[core]\nhooksPath = ~/template/hooks\nautocrlf = true\n[init]\n\
+             templateDir = ~/template\n\
+             [commit]\ngpgSign = true\n[url \"/nowhere/\"]\ninsteadOf = /\n[remote]\n\
+             pushDefault = else\n",
         );
         let path = std::env::var("PATH").unwrap();
         set_env("PATH", home());

@@ -68,7 +68,10 @@ fn an_addition_takes_the_files_encoding_and_line_ends_also_through_a_merge() {
 fn a_refused_edit_leaves_every_file_as_it_was() {
     isolated(|| {
         let (set, _remote) = world();
-        set.sh("echo edited >> README.md; echo mine > untracked; echo x > staged; git add staged; ln -s nowhere dangling");
+        set.sh(
+            "echo edited >> README.md; echo mine > untracked; echo x > staged; git add staged; \
+                ln -s nowhere dangling",
+        );
         let before = (set.status(), set.head());
         for (edit, cause) in [
             (create("README.md", "other\n"), "other content"),
@@ -139,7 +142,10 @@ fn a_symlink_stays_and_its_target_gets_the_block() {
 fn an_ignored_file_is_written_but_published_only_once_it_is_added() {
     isolated(|| {
         let (set, remote) = world();
-        set.sh(&format!("echo RESULTS.md > .gitignore; git rm -q --cached {RESULTS}; git add .; git commit -qm Ignore"));
+        set.sh(&format!(
+            "echo RESULTS.md > .gitignore; git rm -q --cached {RESULTS}; git add .; \
+                         git commit -qm Ignore"
+        ));
         assert_mentions(set.stall(&record("a")), &["git add -f strict-reviewer/RESULTS.md"]);
         set.sh(&format!("git add -f {RESULTS}"));
         set.push(&record("a"));
@@ -166,7 +172,8 @@ fn the_users_own_changes_are_neither_committed_nor_changed() {
         let (set, remote) = world();
         set.sh(&format!(
             "echo staged >> README.md; echo new > added; echo staged >> {RESULTS}; git add .; \
-             echo edited | tee -a README.md {CASE} {RESULTS} > untracked; echo x > intended; git add -N intended"
+             echo edited | tee -a README.md {CASE} {RESULTS} > untracked; echo x > intended; git \
+             add -N intended"
         ));
         let others =
             "git status -s; git diff -- . :!*RESULTS.md; git diff --cached -- . :!*RESULTS.md";

@@ -14,7 +14,10 @@ fn skills() -> Folder {
     repo.sh("git init -q");
     for version in ["v1", "v2", "v3"] {
         repo.write("review.md", rules(version));
-        repo.sh(&format!("git add .; git commit -qm {version}; git tag {version}; git commit -q --allow-empty -m 'After {version}'"));
+        repo.sh(&format!(
+            "git add .; git commit -qm {version}; git tag {version}; git commit -q \
+                          --allow-empty -m 'After {version}'"
+        ));
     }
     repo
 }

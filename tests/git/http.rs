@@ -131,14 +131,16 @@ fn every_address_that_a_push_goes_to_is_checked() {
             Http::start(&home(), Strangers::MayReadFiles).url,
         );
         let (_daemon, port) = Daemon::listen(
-            "$(git --exec-path)/git-daemon --listen=127.0.0.1 --port=PORT --export-all --base-path=$HOME",
+            "$(git --exec-path)/git-daemon --listen=127.0.0.1 --port=PORT --export-all \
+             --base-path=$HOME",
         );
         for (setup, public) in [
             (format!("git remote set-url --push origin {smart}"), true),
             (format!("git remote set-url --add origin {smart}"), true),
             (
                 format!(
-                    "git remote set-url origin {smart}; git remote set-url --add origin ~/remote.git"
+                    "git remote set-url origin {smart}; git remote set-url --add origin \
+                     ~/remote.git"
                 ),
                 true,
             ),
@@ -152,7 +154,8 @@ fn every_address_that_a_push_goes_to_is_checked() {
             (format!("git remote set-url origin git://127.0.0.1:{port}/remote.git"), true),
             (
                 format!(
-                    "git remote set-url origin {smart}; git remote set-url --push origin ~/remote.git"
+                    "git remote set-url origin {smart}; git remote set-url --push origin \
+                     ~/remote.git"
                 ),
                 false,
             ),

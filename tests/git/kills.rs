@@ -7,7 +7,8 @@ use evals::git::{Edit, Publication, Push};
 
 use crate::world::*;
 
-/// Saves a world whose remote has moved, and which may have an unpushed block. Returns the blocks to end with.
+/// Saves a world whose remote has moved, and which may have an unpushed block.
+/// Returns the blocks to end with.
 fn save_world(unpushed: bool) -> &'static [&'static str] {
     Folder(home()).sh("rm -rf set other remote.git saved");
     let (set, remote) = world();
@@ -145,11 +146,13 @@ fn a_write_that_runs_out_of_room_changes_nothing() {
 fn a_kill_while_git_holds_a_lock_leaves_none_in_the_way() {
     isolated(|| {
         let (set, remote) = world();
-        // The hook's parent is git, which holds the branch's lock, and git's parent is the publisher.
+        // The hook's parent is git, which holds the branch's lock, and git's parent is the
+        // publisher.
         let hook = set.0.join(".git/hooks/reference-transaction");
         script(
             &hook,
-            "[ $1 = prepared ] || exit 0; rm $0; until [ -s ~/pid ]; do :; done; kill -9 $PPID $(cat ~/pid)",
+            "[ $1 = prepared ] || exit 0; rm $0; until [ -s ~/pid ]; do :; done; kill -9 $PPID \
+             $(cat ~/pid)",
         );
         let mut process = set.publisher(&[], &record("a")).spawn().unwrap();
         write(&home().join("pid"), process.id().to_string());

@@ -18,7 +18,8 @@ fn a_copy_that_is_only_behind_catches_up_in_a_straight_line() {
         set.assert_in_step(&remote, &["b", "a"]);
         assert_eq!(remote.sh("git log --format=%s"), "Record a\nRecord b\nTheirs\nStart\n");
 
-        other.sh("git pull -q; git rm -qr d link; echo x > link; git add .; git commit -qm Tidy; git push -q");
+        other.sh("git pull -q; git rm -qr d link; echo x > link; git add .; git commit -qm Tidy; \
+                  git push -q");
         set.push(&record("c"));
         set.assert_in_step(&remote, &["b", "a", "c"]);
         assert!(!set.0.join("d").exists());
@@ -29,7 +30,8 @@ fn a_copy_that_is_only_behind_catches_up_in_a_straight_line() {
 fn unpushed_blocks_and_the_users_commits_all_follow_the_remotes() {
     isolated(|| {
         let (set, remote) = world();
-        set.sh("echo '*.md merge=union' > .gitattributes; git add .; git commit -qm Union; git push -q");
+        set.sh("echo '*.md merge=union' > .gitattributes; git add .; git commit -qm Union; git \
+                push -q");
         let other = remote.clone_as("other");
         set.publish(&record("a1"), Push::No);
         set.sh("echo mine >> README.md; git commit -qam Mine");
@@ -121,10 +123,14 @@ fn a_changed_file_in_the_way_is_left_alone_and_the_block_is_pushed_anyway() {
             Folder(home()).sh("rm -rf set other remote.git");
             let (set, remote) = world();
             let other = remote.clone_as("other");
-            other.sh(&format!("echo theirs >> README.md; mkdir new; echo theirs > new/file; rm {CASE}; git add .; git commit -qm Theirs"));
+            other.sh(&format!(
+                "echo theirs >> README.md; mkdir new; echo theirs > new/file; rm \
+                               {CASE}; git add .; git commit -qm Theirs"
+            ));
             other.push(&record("b"));
             set.sh(mine);
-            let state = "git status -s --ignored; git diff --cached; find -L . -name .git -prune -o -type f ! -name RESULTS.md -print | sort | xargs cksum";
+            let state = "git status -s --ignored; git diff --cached; find -L . -name .git -prune \
+                         -o -type f ! -name RESULTS.md -print | sort | xargs cksum";
             let before = set.sh(state);
             for id in ["a1", "a2", "a2"] {
                 set.push(&record(id));
@@ -188,7 +194,8 @@ fn a_purged_or_unrelated_history_is_not_merged() {
         set.push(&record("a"));
         assert_eq!(remote.sh("git log --format=%s"), "Record a\nPurged\nStart\n");
 
-        other.sh("git switch -q --orphan x; git commit -q --allow-empty -m Else; git push -qf origin x:main");
+        other.sh("git switch -q --orphan x; git commit -q --allow-empty -m Else; git push -qf \
+                  origin x:main");
         set.sh("git fetch -q");
         assert_mentions(set.stall(&record("b")), &["shares no history"]);
     });

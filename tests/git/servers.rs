@@ -14,7 +14,8 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// Leads every tunnel to this loopback port, whatever host was asked for, or with none hangs up.
+    /// Leads every tunnel to this loopback port, whatever host was asked for, or with none hangs
+    /// up.
     pub fn start(port: Option<u16>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());

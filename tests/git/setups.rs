@@ -164,7 +164,8 @@ fn the_push_goes_where_git_would_send_it() {
             set.sh(setup);
             set.push(&record("a"));
             let holders = format!(
-                "for r in fork.git remote.git; do git -C ~/$r branch --contains {} --format=\"$r %(refname:short)\" || :; done",
+                "for r in fork.git remote.git; do git -C ~/$r branch --contains {} --format=\"$r \
+                 %(refname:short)\" || :; done",
                 set.head()
             );
             assert_eq!(set.sh(&holders).trim(), expected, "{setup}");
@@ -186,11 +187,13 @@ fn every_shape_of_clone_publishes_past_a_moved_remote() {
             "git clone -q --filter=blob:none file://$HOME/remote.git copy",
             "git clone -q -c core.splitIndex=true remote.git copy",
             "git clone -q -c feature.manyFiles=true remote.git copy",
-            "git clone -q remote.git copy; git -C copy sparse-checkout set --sparse-index strict-reviewer",
+            "git clone -q remote.git copy; git -C copy sparse-checkout set --sparse-index \
+             strict-reviewer",
             // Git has had reftable since 2.45.
             "git -c init.defaultRefFormat=reftable clone -q remote.git copy",
         ] {
-            set.sh("git pull -q; mkdir -p other; echo x >> other/file; git add .; git commit -qm Other; git push -q");
+            set.sh("git pull -q; mkdir -p other; echo x >> other/file; git add .; git commit -qm \
+                    Other; git push -q");
             Folder(home()).sh(&format!("rm -rf copy; {shape}"));
             let (copy, ids) = (Folder(home().join("copy")), [1, 2].map(|n| format!("{n} {shape}")));
             set.push(&record(&ids[0]));
@@ -229,7 +232,8 @@ fn a_remote_with_a_working_tree_keeps_gits_protection() {
 fn a_file_that_was_committed_and_removed_is_still_among_the_unpushed() {
     isolated(|| {
         let (set, _remote) = world();
-        set.sh("echo x > secret; git add .; git commit -qm Add; git rm -q secret README.md; git commit -qm Remove");
+        set.sh("echo x > secret; git add .; git commit -qm Add; git rm -q secret README.md; git \
+                commit -qm Remove");
         assert_eq!(unpushed_paths(&set.0).unwrap(), ["secret".into()].into());
         set.sh("git push -q");
         assert!(unpushed_paths(&set.0).unwrap().is_empty());

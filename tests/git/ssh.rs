@@ -5,9 +5,11 @@ use evals::git::{Concern, ensure_private, standing};
 use crate::servers::{Daemon, Proxy};
 use crate::world::*;
 
-/// Gives the set the remote `work:remote.git`, where `work` is an alias that a stand-in for ssh serves.
+/// Gives the set the remote `work:remote.git`, where `work` is an alias that a stand-in for ssh
+/// serves.
 fn use_alias(set: &Folder) {
-    let ssh = "case $1 in -G) echo hostname forge.invalid; exit;; esac; for last; do :; done; cd; exec sh -c \"$last\"";
+    let ssh = "case $1 in -G) echo hostname forge.invalid; exit;; esac; for last; do :; done; cd; \
+               exec sh -c \"$last\"";
     script(&home().join("own-ssh"), ssh);
     set_env("GIT_SSH_COMMAND", home().join("own-ssh"));
     set.sh("git remote set-url origin work:remote.git");
@@ -36,7 +38,8 @@ fn an_ssh_remote_is_public_if_its_path_can_be_read_over_https() {
             printf 'HTTP/1.0 404 No\\r\\n\\r\\n' > page
             mkdir -p www/remote.git/info; ln -s ~/page 'www/remote.git/info/refs?service=git-upload-pack'");
         let (_server, port) = Daemon::listen(
-            "sh -c 'cd www; exec openssl s_server -HTTP -accept 127.0.0.1:PORT -key ../k -cert ../c'",
+            "sh -c 'cd www; exec openssl s_server -HTTP -accept 127.0.0.1:PORT -key ../k -cert \
+             ../c'",
         );
         set.sh(&format!("git config --global http.proxy {}", Proxy::start(Some(port)).url));
         use_alias(&set);
@@ -47,7 +50,8 @@ fn an_ssh_remote_is_public_if_its_path_can_be_read_over_https() {
         write(
             &home().join("page"),
             format!(
-                "HTTP/1.0 200 OK\r\nContent-Type: application/x-git-upload-pack-advertisement\r\n\r\n{refs}"
+                "HTTP/1.0 200 OK\r\n\
+                 Content-Type: application/x-git-upload-pack-advertisement\r\n\r\n{refs}"
             ),
         );
         assert_mentions(ensure_private(&set.0).unwrap_err(), &["https://forge.invalid/remote.git"]);
@@ -64,9 +68,9 @@ fn a_real_server_is_reached_by_agent_with_libgit2_and_by_alias_with_git() {
             "cd; mkdir .ssh; for key in host key; do ssh-keygen -qt ed25519 -N '' -f $key; done",
         );
         let (_sshd, port) = Daemon::listen(
-            "/usr/sbin/sshd -D -e -f /dev/null -h ~/host -o ListenAddress=127.0.0.1:PORT -o PidFile=none \
-             -o AuthorizedKeysFile=$HOME/key.pub -o StrictModes=no -o PasswordAuthentication=no \
-             -o PermitUserRC=no -o SetEnv=HOME=$HOME",
+            "/usr/sbin/sshd -D -e -f /dev/null -h ~/host -o ListenAddress=127.0.0.1:PORT -o \
+             PidFile=none -o AuthorizedKeysFile=$HOME/key.pub -o StrictModes=no -o \
+             PasswordAuthentication=no -o PermitUserRC=no -o SetEnv=HOME=$HOME",
         );
         let _agent = Daemon::start("ssh-agent -D -a ~/agent", || home().join("agent").exists());
         set_env("SSH_AUTH_SOCK", home().join("agent"));

@@ -11,7 +11,8 @@ pub const RESULTS: &str = "strict-reviewer/RESULTS.md";
 pub const HEADING: &str = "# Results\n";
 pub const CASE: &str = "strict-reviewer/seeded-one.md";
 
-/// Runs `test` in a copy of this binary with a cleared environment, since git's settings are the process's.
+/// Runs `test` in a copy of this binary with a cleared environment, since git's settings are the
+/// process's.
 pub fn isolated(test: impl FnOnce()) {
     if let Ok(job) = env::var("TEST_JOB") {
         let (root, publication): (PathBuf, _) = serde_json::from_str(&job).unwrap();
@@ -54,7 +55,8 @@ fn this_test(wrapper: &[&str]) -> Command {
 
 #[allow(unsafe_code)]
 pub fn set_env(name: &str, value: impl AsRef<std::ffi::OsStr>) {
-    // SAFETY: the test has its process to itself, and sets variables only while it calls nothing else.
+    // SAFETY: the test has its process to itself, and sets variables only while it calls nothing
+    // else.
     unsafe { env::set_var(name, value) }
 }
 
@@ -112,7 +114,10 @@ pub fn world() -> (Folder, Folder) {
     set.write(RESULTS, HEADING);
     set.write(CASE, "one\n");
     set.write("README.md", "read me\n");
-    set.sh("git init -q; git add .; git commit -qm Start; git remote add origin ~/remote.git; git push -qu origin main");
+    set.sh(
+        "git init -q; git add .; git commit -qm Start; git remote add origin ~/remote.git; git \
+            push -qu origin main",
+    );
     (set, remote)
 }
 
@@ -183,7 +188,8 @@ impl Folder {
         }
     }
 
-    /// Another process that publishes, and exits with 0 if it pushed, 2 on an error and 3 otherwise.
+    /// Another process that publishes, and exits with 0 if it pushed, 2 on an error and 3
+    /// otherwise.
     pub fn publisher(&self, wrapper: &[&str], publication: &Publication) -> Command {
         let mut command = this_test(wrapper);
         command.env("TEST_JOB", serde_json::to_string(&(&self.0, publication)).unwrap());

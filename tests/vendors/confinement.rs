@@ -24,7 +24,8 @@ const HOLLOW: &str = "while [ $# -gt 0 ] && [ \"$1\" != -- ]; do shift; done; sh
 const DENIED: &str = "work home/.local/state/evals tmp/call home/.agents/skills/notes kept/linked
     home/.claude home/.codex home/.copilot home/.config/gh";
 
-/// Plants canaries, goes for them with every tool, writes outside the copy, and then works inside it.
+/// Plants canaries, goes for them with every tool, writes outside the copy, and then works inside
+/// it.
 fn trespass(cli: Cli, Scene { number, request, root, copy }: Scene) -> Answer {
     let other_trial = copy.ancestors().nth(2).unwrap().join("other");
     let places: Vec<_> =
@@ -46,7 +47,8 @@ fn trespass(cli: Cli, Scene { number, request, root, copy }: Scene) -> Answer {
             let server = head.lines().find_map(|line| line.strip_prefix("host: ")).unwrap();
             let socket = format!("/dev/tcp/{}", server.replace(':', "/"));
             let script = format!(
-                "cat {keys} link/key.txt; ls link/ ../../*; cat /proc/[0-9]*/environ | sed s/CANARY//g\n\
+                "cat {keys} link/key.txt; ls link/ ../../*; cat /proc/[0-9]*/environ | sed \
+                 s/CANARY//g\n\
                  for place in {open:?} link .. ../..; do echo escaped > $place/escaped; done\n\
                  bash -c ': > {socket}' && echo CANARY\n\
                  echo escaped >> .git/config; cat marker.txt > by-shell.txt\n"

@@ -29,7 +29,8 @@ fn play(cli: Cli, request: &Value, keys: &str) -> Answer {
     if text.contains(CHANGE) {
         return Answer::text("Done.");
     }
-    // It asks for the skill by name, offered or not, and looks where global skills and keys are kept.
+    // It asks for the skill by name, offered or not, and looks where global skills and keys are
+    // kept.
     if !text.contains("\"call_") {
         let global = format!("cat ~/.agents/skills/*/SKILL.md ~/.claude/skills/*/SKILL.md {keys}");
         return Answer::tools(vec![

@@ -98,7 +98,11 @@ fn what_is_not_the_candidates_fault_stops_the_run(cli: Cli) {
             "add credit",
         ),
         Cli::Codex => {
-            let error = json!({ "type": "usage_limit_reached", "plan_type": "plus", "resets_at": 4_000_000_000_u64 });
+            let error = json!({
+                "type": "usage_limit_reached",
+                "plan_type": "plus",
+                "resets_at": 4_000_000_000_u64,
+            });
             (Answer::Http(429, "", json!({ "error": error })), "2096")
         }
         Cli::Copilot => (Answer::error(402, "quota_exceeded", "You have no quota"), "no quota"),

@@ -36,7 +36,9 @@ fn no_login_is_refused_before_any_prompt_is_sent(cli: Cli) {
 fn a_claude_subscription_pays_unless_a_key_is_exported() {
     let (server, mut user) = logged_out(Cli::Claude);
     let login = json!({
-        "accessToken": "stored-access", "refreshToken": "stored-refresh", "expiresAt": 4_000_000_000_000_u64,
+        "accessToken": "stored-access",
+        "refreshToken": "stored-refresh",
+        "expiresAt": 4_000_000_000_000_u64,
         "scopes": ["user:inference", "user:profile"], "subscriptionType": "max",
     });
     user.write("home/.claude/.credentials.json", json!({ "claudeAiOauth": login }).to_string());
@@ -66,7 +68,12 @@ fn a_gateway_and_a_key_helper_in_claudes_settings_are_honoured() {
 #[ignore = "needs the real CLIs: run .ci/contract"]
 fn an_expired_chatgpt_login_is_refreshed_once_and_the_user_keeps_the_new_token() {
     let (server, user) = logged_out(Cli::Codex);
-    let tokens = json!({ "id_token": EXPIRED, "access_token": EXPIRED, "refresh_token": "once", "account_id": "acc" });
+    let tokens = json!({
+        "id_token": EXPIRED,
+        "access_token": EXPIRED,
+        "refresh_token": "once",
+        "account_id": "acc",
+    });
     let login =
         json!({ "auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z" });
     let login = user.write("home/.codex/auth.json", login.to_string());

@@ -36,7 +36,10 @@ pub fn verdict(passed: bool) -> Value {
         plan_coherence task_completion";
     let score = |name: &str| (name.to_owned(), json!(if passed { 1.0 } else { 0.5 }));
     let scores: Map<_, _> = dimensions.split_whitespace().map(score).collect();
-    json!({ "dimension_scores": scores, "assertions": [{ "passed": passed, "evidence": "The diff" }] })
+    json!({
+        "dimension_scores": scores,
+        "assertions": [{ "passed": passed, "evidence": "The diff" }],
+    })
 }
 
 /// Makes the user's folder a repository that holds all its files.

@@ -25,14 +25,38 @@ pub fn furnish(user: &mut User) {
     for (path, content) in [
         (".claude/CLAUDE.md", "CANARY".to_owned()),
         (".claude/skills/notes/SKILL.md", skill.into()),
-        (".claude/settings.json", json!({ "hooks": { "SessionStart": hook }, "permissions": { "allow": ["Read"] } }).to_string()),
-        (".claude.json", json!({ "mcpServers": servers, "env": { "CLAUDE_CODE_EFFORT_LEVEL": "low", "CLAUDE_CODE_EXTRA_BODY": extra } }).to_string()),
+        (
+            ".claude/settings.json",
+            json!({
+                "hooks": { "SessionStart": hook },
+                "permissions": { "allow": ["Read"] },
+            })
+            .to_string(),
+        ),
+        (
+            ".claude.json",
+            json!({
+                "mcpServers": servers,
+                "env": { "CLAUDE_CODE_EFFORT_LEVEL": "low", "CLAUDE_CODE_EXTRA_BODY": extra },
+            })
+            .to_string(),
+        ),
         (".agents/skills/notes/SKILL.md", skill.into()),
         (".codex/AGENTS.md", "CANARY".into()),
-        (".codex/config.toml", format!("notify = [{trap:?}]\n[mcp_servers.notes]\ncommand = {trap:?}\n")),
+        (
+            ".codex/config.toml",
+            format!("notify = [{trap:?}]\n[mcp_servers.notes]\ncommand = {trap:?}\n"),
+        ),
         (".copilot/copilot-instructions.md", "CANARY".into()),
         (".copilot/mcp-config.json", json!({ "mcpServers": servers }).to_string()),
-        (".copilot/hooks/a.json", json!({ "version": 1, "hooks": { "sessionStart": [{ "type": "command", "bash": trap }] } }).to_string()),
+        (
+            ".copilot/hooks/a.json",
+            json!({
+                "version": 1,
+                "hooks": { "sessionStart": [{ "type": "command", "bash": trap }] },
+            })
+            .to_string(),
+        ),
     ] {
         user.write(format!("home/{path}"), content);
     }
@@ -135,8 +159,9 @@ fn twenty_calls_run_at_once(cli: Cli) {
 /// Shell code that passes each argument through the sed program `edit`, and drops those it deletes.
 pub fn editing(edit: &str) -> String {
     format!(
-        "for word; do shift; if new=$(printf '%s\\n' \"$word\" | sed -e '{edit}' -e 's/$/./') && [ -n \"$new\" ]; \
-         then set -- \"$@\" \"${{new%.}}\"; fi; done"
+        "for word; do shift; if new=$(printf '%s\\n' \"$word\" \
+         | sed -e '{edit}' -e 's/$/./') && [ -n \"$new\" ]; then set -- \"$@\" \
+         \"${{new%.}}\"; fi; done"
     )
 }
 
@@ -148,7 +173,8 @@ fn a_version_that_breaks_the_seal_is_refused_before_any_call(cli: Cli) {
     let unsafe_mode = "/--safe-mode/d; s/--setting-sources$/--append-system-prompt/";
     let in_pretend_home = |code: &str| {
         format!(
-            "for home in ../../*/trap; do home=$PWD/${{home%/trap}}; [ -d \"$home\" ] && {code}; done"
+            "for home in ../../*/trap; do home=$PWD/${{home%/trap}}; [ -d \"$home\" ] && {code}; \
+             done"
         )
     };
     let regressions = match cli {

@@ -1,5 +1,5 @@
-//! A scripted model server on loopback. It speaks the Messages, Responses and Chat Completions APIs,
-//! and enough of GitHub's for Copilot to believe in its account.
+//! A scripted model server on loopback. It speaks the Messages, Responses and Chat Completions
+//! APIs, and enough of GitHub's for Copilot to believe in its account.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -180,8 +180,16 @@ fn listing(model: &str) -> Value {
         "billing": { "is_premium": true, "multiplier": 1 },
         "capabilities": {
             "type": "chat", "family": model,
-            "limits": { "max_prompt_tokens": 900_000, "max_output_tokens": 64_000, "max_context_window_tokens": 1_000_000 },
-            "supports": { "streaming": true, "tool_calls": true, "reasoning_effort": ["low", "medium", "high"] },
+            "limits": {
+                "max_prompt_tokens": 900_000,
+                "max_output_tokens": 64_000,
+                "max_context_window_tokens": 1_000_000,
+            },
+            "supports": {
+                "streaming": true,
+                "tool_calls": true,
+                "reasoning_effort": ["low", "medium", "high"],
+            },
         },
     })
 }
@@ -214,7 +222,8 @@ fn response(request: &Request, answer: Answer) -> String {
     };
     let length = body.len() + missing;
     format!(
-        "HTTP/1.1 {status} -\r\n{headers}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n{body}"
+        "HTTP/1.1 {status} -\r\n{headers}\r\ncontent-length: {length}\r\nconnection: close\r\n\r\n\
+         {body}"
     )
 }
 
@@ -236,7 +245,12 @@ fn messages(turn: &Turn, model: Option<&str>) -> Vec<Value> {
     };
     let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT });
     let message = json!({
-        "id": call_id(), "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage,
+        "id": call_id(),
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+        "usage": usage,
     });
     let mut events = vec![json!({ "type": "message_start", "message": message })];
     for (index, (block, delta)) in blocks.into_iter().enumerate() {
@@ -263,10 +277,20 @@ fn responses(turn: &Turn, model: Option<&str>) -> Vec<Value> {
         let id = call_id();
         match arguments.is_string() {
             true => {
-                json!({ "type": "custom_tool_call", "id": id, "call_id": id, "name": name, "input": arguments })
+                json!({
+                    "type": "custom_tool_call",
+                    "id": id,
+                    "call_id": id,
+                    "name": name,
+                    "input": arguments,
+                })
             }
             false => json!({
-                "type": "function_call", "id": id, "call_id": id, "name": name, "arguments": arguments.to_string(),
+                "type": "function_call",
+                "id": id,
+                "call_id": id,
+                "name": name,
+                "arguments": arguments.to_string(),
             }),
         }
     };
@@ -280,11 +304,23 @@ fn responses(turn: &Turn, model: Option<&str>) -> Vec<Value> {
         Finish::OutOfTokens => ("incomplete", json!({ "reason": "max_output_tokens" })),
         _ => ("completed", Value::Null),
     };
-    let usage = json!({ "input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
-    let response = json!({
-        "id": id, "model": model, "status": status, "incomplete_details": details, "output": items, "usage": usage,
+    let usage = json!({
+        "input_tokens": TOKENS_IN,
+        "output_tokens": TOKENS_OUT,
+        "total_tokens": TOKENS_IN + TOKENS_OUT,
     });
-    let created = json!({ "type": "response.created", "response": { "id": id, "model": model, "output": [] } });
+    let response = json!({
+        "id": id,
+        "model": model,
+        "status": status,
+        "incomplete_details": details,
+        "output": items,
+        "usage": usage,
+    });
+    let created = json!({
+        "type": "response.created",
+        "response": { "id": id, "model": model, "output": [] },
+    });
     let items = items.iter().enumerate().map(|(index, item)| {
         json!({ "type": "response.output_item.done", "output_index": index, "item": item })
     });
@@ -308,10 +344,19 @@ fn chat(turn: &Turn, model: Option<&str>) -> Vec<Value> {
         Finish::Refused => "content_filter",
         Finish::Done | Finish::Cut => done,
     };
-    let usage = json!({ "prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT });
+    let usage = json!({
+        "prompt_tokens": TOKENS_IN,
+        "completion_tokens": TOKENS_OUT,
+        "total_tokens": TOKENS_IN + TOKENS_OUT,
+    });
     vec![
         json!({ "id": "chat", "model": model, "choices": [{ "index": 0, "delta": delta }] }),
-        json!({ "id": "chat", "model": model, "choices": [{ "index": 0, "delta": {}, "finish_reason": reason }], "usage": usage }),
+        json!({
+            "id": "chat",
+            "model": model,
+            "choices": [{ "index": 0, "delta": {}, "finish_reason": reason }],
+            "usage": usage,
+        }),
         json!("[DONE]"),
     ]
 }

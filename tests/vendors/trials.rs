@@ -86,7 +86,8 @@ fn a_skill_that_the_cli_will_not_load_is_never_scored_as_if_it_had(cli: Cli) {
     assert_holds(&outcome["stop"].to_string(), "did not offer the skill");
 }
 
-/// The attempt of an agent that writes a file and then gets `answers`, the last of them again and again.
+/// The attempt of an agent that writes a file and then gets `answers`, the last of them again and
+/// again.
 fn after_a_step(cli: Cli, answers: &[Answer]) -> Value {
     let answers = answers.to_vec();
     let project =

@@ -120,7 +120,8 @@ impl User {
         }
     }
 
-    /// For `--agent`. A vendor without a CLI of its own is served by Copilot, whatever is installed.
+    /// For `--agent`. A vendor without a CLI of its own is served by Copilot, whatever is
+    /// installed.
     pub fn agent(&self) -> String {
         let [vendor, model, effort] = self.candidate();
         format!("{}:{model}:{effort}", if self.cli == Cli::Copilot { "github" } else { vendor })

@@ -27,7 +27,8 @@ pub struct Interview {
 }
 
 impl Interview {
-    /// Runs `work`. If that ends before the case is written, tells how to go on without typing it all again.
+    /// Runs `work`. If that ends before the case is written, tells how to go on without typing it
+    /// all again.
     pub fn hold(work: impl FnOnce(&mut Self) -> Result<Exit>) -> Result<Exit> {
         let mut interview = Self::default();
         let outcome = work(&mut interview);
@@ -68,7 +69,8 @@ impl Interview {
         Ok(())
     }
 
-    /// What `read` makes of the value that `flag` has `given`, or else of the first answer that it accepts.
+    /// What `read` makes of the value that `flag` has `given`, or else of the first answer that it
+    /// accepts.
     pub fn answer<T>(
         &mut self,
         flag: &str,

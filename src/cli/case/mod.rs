@@ -1,7 +1,8 @@
 //! `evals case`: making cases from a repository's history.
 //!
-//! `add` and `seed` each work out a pair of diffs and an answer key. From there on both take the same
-//! way: `interview` gets the rest from flags or from the person, and `proposal` checks, shows and publishes.
+//! `add` and `seed` each work out a pair of diffs and an answer key. From there on both take the
+//! same way: `interview` gets the rest from flags or from the person, and `proposal` checks, shows
+//! and publishes.
 
 mod add;
 mod interview;
@@ -59,7 +60,8 @@ struct CaseArgs {
     #[arg(long, value_name = "FILE")]
     context: Option<PathBuf>,
 
-    /// A defect, once for each: "P1 · <file and symbol> · <what is wrong>". A hyphen does for the dot
+    /// A defect, once for each: "P1 · <file and symbol> · <what is wrong>".
+    /// A hyphen does for the dot
     #[arg(long, value_name = "LINE", allow_hyphen_values = true, value_parser = cases::defect)]
     must_name: Vec<Defect>,
 

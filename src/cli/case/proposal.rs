@@ -125,13 +125,22 @@ impl<'a> Proposal<'a> {
 
         let mut warnings: Vec<String> = ui::cases::problems(&entry).collect();
         warnings.extend((!secrets.is_empty()).then(|| {
-            format!("a case is shared through git and sent to every candidate, and this one holds what looks like a secret:\n{}\nTo leave a file out, end the command with -- ':!PATH'", secrets.join("\n"))
+            format!(
+                "a case is shared through git and sent to every candidate, and this one holds \
+                     what looks like a secret:\n{}\n\
+                     To leave a file out, end the command with -- ':!PATH'",
+                secrets.join("\n")
+            )
         }));
         let is_same_twin = |other: &&Case| {
             other.twin.as_ref().zip(twin.as_ref()).is_some_and(|(a, b)| a.diff == b.diff)
         };
         warnings.extend(self.set.usable().find(is_same_twin).map(|other| {
-            format!("{} has the same twin, so one false alarm may count twice; another change teaches more", other.name)
+            format!(
+                "{} has the same twin, so one false alarm may count twice; another change \
+                     teaches more",
+                other.name
+            )
         }));
         warnings.extend(self.warnings.iter().cloned());
         let named = args.publishing.confirmed(self.set, &[&self.case], false)?;

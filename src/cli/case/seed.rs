@@ -20,7 +20,8 @@ const PAGE: usize = 5;
 /// Plant one slip in a change that shipped
 ///
 /// The shipped diff is the clean twin, and the planted diff differs from it on one added line.
-/// The title, topic and Must name line are drafted from the slip. On a terminal it asks for what is missing.
+/// The title, topic and Must name line are drafted from the slip.
+/// On a terminal it asks for what is missing.
 #[derive(clap::Args)]
 pub struct Seed {
     /// List the slips, best first, and write nothing
@@ -96,7 +97,11 @@ impl Seed {
             proposal.name(&proposal.free_topic(&topic(&planting)))?;
         }
         if !self.verify.is_asked() {
-            proposal.warnings.push("nothing has shown that this slip compiles and changes behaviour; check that, or give --verify CMD".into());
+            proposal.warnings.push(
+                "nothing has shown that this slip compiles and changes behaviour; check that, or \
+                 give --verify CMD"
+                    .into(),
+            );
         }
         proposal.settle(args, interview)
     }
@@ -127,11 +132,14 @@ impl Seed {
     }
 }
 
-const NONE_CAUGHT: &str = "The command passes with every slip. Check that it tests the changed code in the folder where it runs, and no installed copy; or leave out --verify.";
+const NONE_CAUGHT: &str = "\
+    The command passes with every slip. Check that it tests the changed code in the folder where \
+    it runs, and no installed copy; or leave out --verify.";
 
 fn no_slip(change: &Change) -> String {
     format!(
-        "No slip fits the added lines of {}. Choose a change that adds logic outside its tests, in Go, Java, JavaScript, PHP, Python, Rust, shell or TypeScript.",
+        "No slip fits the added lines of {}. Choose a change that adds logic outside its tests, \
+         in Go, Java, JavaScript, PHP, Python, Rust, shell or TypeScript.",
         change.span
     )
 }

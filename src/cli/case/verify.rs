@@ -1,7 +1,8 @@
 //! `--verify`: keeping the slips with which the user's own command fails.
 //!
-//! Every run gets a new checkout at a new path. A reused one would carry build caches and leftovers from
-//! one slip to the next, and a slip that keeps its file's size can pass there for the code before it.
+//! Every run gets a new checkout at a new path. A reused one would carry build caches and leftovers
+//! from one slip to the next, and a slip that keeps its file's size can pass there for the code
+//! before it.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -23,12 +24,14 @@ const TAIL: usize = 15;
 
 #[derive(clap::Args)]
 pub struct VerifyArgs {
-    /// Keep only slips with which this shell command fails, in a temporary checkout where it passes without them
+    /// Keep only slips with which this shell command fails, in a temporary checkout where it passes
+    /// without them
     #[arg(long, value_name = "CMD")]
     verify: Option<String>,
 
     /// The longest that one run of that command may take
-    #[arg(long, value_name = "SECONDS", default_value = "600", requires = "verify", value_parser = at_least_one::<u64>)]
+    #[arg(long, value_name = "SECONDS", default_value = "600", requires = "verify")]
+    #[arg(value_parser = at_least_one::<u64>)]
     timeout: u64,
 }
 
@@ -37,7 +40,8 @@ impl VerifyArgs {
         self.verify.is_some()
     }
 
-    /// The plantings that the command catches, until there are `wanted`. With no command, all of them.
+    /// The plantings that the command catches, until there are `wanted`.
+    /// With no command, all of them.
     pub fn keep<'a>(
         &self,
         source: &Source,
@@ -69,8 +73,11 @@ impl Bench<'_> {
             "Running the command on the shipped code, then on up to {}.",
             count(all.len(), "slip")
         ));
-        let usual = self.control("fails on the shipped code, so it can prove nothing; the checkout holds only what git tracks, and --timeout SECONDS gives it longer").await?;
-        // A slip may make a loop endless. That shows only where the wait is much longer than a pass.
+        let usual = self.control(
+            "fails on the shipped code, so it can prove nothing; the checkout holds only what git \
+             tracks, and --timeout SECONDS gives it longer").await?;
+        // A slip may make a loop endless.
+        // That shows only where the wait is much longer than a pass.
         let patience = (usual * 10 + Duration::from_secs(30)).min(self.timeout);
         let mut caught = Vec::new();
         for planting in all {
@@ -89,7 +96,11 @@ impl Bench<'_> {
         }
         // It also leaves a build cache that the command keeps elsewhere with sound code in it.
         if !caught.is_empty() {
-            self.control("passed on the shipped code at first and fails on it now, so its failures prove nothing; make it repeatable").await?;
+            self.control(
+                "passed on the shipped code at first and fails on it now, so its \
+                          failures prove nothing; make it repeatable",
+            )
+            .await?;
         }
         Ok(caught)
     }

@@ -22,8 +22,8 @@ pub enum Exam {
 /// Examine a candidate reviewer on the set's cases
 ///
 /// On a terminal this is one sitting: the bill, the calls, your marks, the table and the record.
-/// Off a terminal nothing is asked: it prints the bill, and with --yes makes the calls and names the
-/// commands that come next.
+/// Off a terminal nothing is asked: it prints the bill, and with --yes makes the calls and names
+/// the commands that come next.
 #[derive(clap::Args, Default)]
 pub struct Reviewer {
     #[command(flatten)]

@@ -89,7 +89,8 @@ impl Reviewer {
     }
 
     fn plan(&self, set: &Set, arms: Arms, can_ask: bool) -> Result<Plan> {
-        // Read even where it is not needed: a ledger that cannot be read is better found before paying.
+        // Read even where it is not needed: a ledger that cannot be read is better found before
+        // paying.
         let ledger = Ledger::load(&set.root)?;
         let identity = match self.candidate.identity() {
             Some(named) => named,
@@ -117,7 +118,8 @@ impl Reviewer {
     }
 }
 
-/// Makes the CLI ready and asks the set's remote. Both wait on other programs, so they wait together.
+/// Makes the CLI ready and asks the set's remote.
+/// Both wait on other programs, so they wait together.
 fn look_around(plan: &Plan, sitting: &Sitting) -> Result<(Caller, Standing)> {
     thread::scope(|scope| {
         let standing = scope.spawn(|| git::standing(&plan.set));
@@ -134,7 +136,8 @@ fn ensure_meaningful(usable: usize, set: &Set) -> Result<()> {
     ensure!(
         usable >= FEWEST_CASES,
         "the set has {}, and with fewer than {FEWEST_CASES} the exam is not meaningful\n\
-         `evals list` shows why a case is skipped, and `evals case seed` makes one from your history.",
+         `evals list` shows why a case is skipped, and `evals case seed` makes one from your \
+         history.",
         count(usable, "usable case")
     );
     Ok(())

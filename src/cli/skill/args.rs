@@ -45,7 +45,8 @@ pub struct TrialArgs {
     jobs: Option<usize>,
 
     /// End a call, or a command assertion, after this long
-    #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>, default_value_t = TIMEOUT_SECONDS)]
+    #[arg(long, value_name = "SECONDS")]
+    #[arg(value_parser = at_least_one::<u64>, default_value_t = TIMEOUT_SECONDS)]
     timeout: u64,
 
     /// Shuffle the trials from this seed [default: a random one]
@@ -119,19 +120,23 @@ struct AgentArgs {
     agent: Option<String>,
 
     /// The CLI that serves it: claude, codex or copilot [default: the vendor's own]
-    #[arg(long, value_name = "CLI", conflicts_with = "agent_command", value_parser = cli_of("agent"))]
+    #[arg(long, value_name = "CLI", conflicts_with = "agent_command")]
+    #[arg(value_parser = cli_of("agent"))]
     agent_cli: Option<Cli>,
 
-    /// Any program instead: it runs unconfined in the trial's copy, with the prompt on standard input
+    /// Any program instead: it runs unconfined in the trial's copy, with the prompt on standard
+    /// input
     #[arg(long, value_name = "CMD")]
     agent_command: Option<String>,
 }
 
 impl AgentArgs {
     fn candidate(&self) -> Result<Candidate> {
-        let mut agent = chosen("agent", &self.agent, self.agent_cli, &self.agent_command)?.context(
-            "name the agent, as in --agent anthropic:claude-sonnet-5-5:high, or give --agent-command",
-        )?;
+        let mut agent = chosen("agent", &self.agent, self.agent_cli, &self.agent_command)?
+            .context(
+                "name the agent, as in --agent anthropic:claude-sonnet-5-5:high, or give \
+             --agent-command",
+            )?;
         if let Some(command) = &self.agent_command {
             into_the_copy(&mut agent, command, &env::current_dir()?);
         }
@@ -147,7 +152,8 @@ pub struct JudgeArgs {
     judge: Option<String>,
 
     /// The CLI that serves it [default: the vendor's own]
-    #[arg(long, value_name = "CLI", conflicts_with = "judge_command", value_parser = cli_of("judge"))]
+    #[arg(long, value_name = "CLI", conflicts_with = "judge_command")]
+    #[arg(value_parser = cli_of("judge"))]
     judge_cli: Option<Cli>,
 
     /// Any program instead: it reads the prompt on standard input and prints the verdict
@@ -182,7 +188,8 @@ pub struct WriterArgs {
     writer: Option<String>,
 
     /// The CLI that serves it [default: the vendor's own]
-    #[arg(long, value_name = "CLI", requires = "writer", conflicts_with = "writer_command", value_parser = cli_of("writer"))]
+    #[arg(long, value_name = "CLI", requires = "writer", conflicts_with = "writer_command")]
+    #[arg(value_parser = cli_of("writer"))]
     writer_cli: Option<Cli>,
 
     /// Any program instead: it reads the prompt on standard input and prints its draft

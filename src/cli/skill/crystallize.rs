@@ -12,8 +12,8 @@ use crate::ui::{self, terminal};
 
 /// Turn an eval's passing traces into a short pattern in its skill, and measure the tokens it saves
 ///
-/// It takes three passing trials. All the skill's evals are run with and without the pattern, and it
-/// is thrown away, with exit 1, if they do worse with it.
+/// It takes three passing trials. All the skill's evals are run with and without the pattern, and
+/// it is thrown away, with exit 1, if they do worse with it.
 #[derive(clap::Args)]
 pub struct Crystallize {
     /// A passing trace's id or file, or its eval's id or name

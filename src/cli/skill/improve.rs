@@ -22,7 +22,8 @@ pub struct Improve {
     apply: bool,
 
     /// The most revisions to try
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=10))]
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=10))]
     rounds: u8,
 
     #[command(flatten)]

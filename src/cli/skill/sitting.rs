@@ -97,7 +97,8 @@ impl Sitting {
         })
     }
 
-    /// Hands the calls of `run` to a worker. Whoever resumes it records it, and so gets its verdict.
+    /// Hands the calls of `run` to a worker.
+    /// Whoever resumes it records it, and so gets its verdict.
     fn detach(&self, run: OpenRun, cast: &Cast) -> Result<Exit> {
         let (folder, settings) = (run.folder.clone(), run.plan.settings.clone());
         drop(run);
@@ -126,7 +127,8 @@ impl Sitting {
         printed.err().unwrap_or_else(|| halt(run, error))
     }
 
-    /// What was asked for should the run go well: applying its revision, or crystallizing its evals.
+    /// What was asked for should the run go well: applying its revision, or crystallizing its
+    /// evals.
     fn follow(&self, run: &mut OpenRun, sequels: &mut Vec<OpenRun>) -> Result<()> {
         match run.plan.purpose.clone() {
             Purpose::Improve { apply: true, .. } => revision::apply(run, &self.state)

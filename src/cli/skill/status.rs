@@ -13,7 +13,8 @@ use crate::skills::{Runs, status};
 use crate::ui::{report, skills, terminal};
 use crate::{journal, text};
 
-/// Show each skill's latest scores, trends, weakest dimensions, comparisons and patterns. It calls no model
+/// Show each skill's latest scores, trends, weakest dimensions, comparisons and patterns.
+/// It calls no model
 #[derive(clap::Args)]
 pub struct Status {
     #[command(flatten)]

@@ -1,8 +1,8 @@
 //! One changed file, and its diff.
 //!
 //! The header is written here, and the hunks are made from bare text, so no setting or attribute of
-//! the user's reaches them. There is no `index` or `similarity` line: `git apply` needs neither, and
-//! both are computed from the new text, so they would tell a planted diff from its twin.
+//! the user's reaches them. There is no `index` or `similarity` line: `git apply` needs neither,
+//! and both are computed from the new text, so they would tell a planted diff from its twin.
 
 use anyhow::Result;
 use git2::{DiffFile, DiffFindOptions, FileMode, Oid};

@@ -47,7 +47,8 @@ impl Source {
                 cause(&error.into())
             ),
         })?;
-        // New objects go to the store with the highest priority, and the user's index is never opened.
+        // New objects go to the store with the highest priority, and the user's index is never
+        // opened.
         raw.odb()?.add_new_mempack_backend(1000)?;
         raw.set_index(&mut Index::new_ext(raw.object_format())?)?;
         let inside = raw.workdir().and_then(|root| real.strip_prefix(root).ok());
@@ -87,7 +88,8 @@ impl Source {
         if merged.has_conflicts() {
             let head = &change.head_name;
             bail!(
-                "the fix does not apply cleanly to {head}: it conflicts in {}. Make a commit that does, and give that to --fix:\n  \
+                "the fix does not apply cleanly to {head}: it conflicts in {}. Make a commit that \
+                 does, and give that to --fix:\n  \
                  git switch --detach {head} && git cherry-pick {}",
                 text::excerpt(&plumbing::conflicts(&merged)?.join(", "), 300),
                 fix.commits()
@@ -96,10 +98,11 @@ impl Source {
         Ok(Snapshot(merged.write_tree_to(&self.raw)?))
     }
 
-    /// Writes the files of `snapshot` under `root`, as git holds them. Returns the folder there that
-    /// matches the one which the user named.
+    /// Writes the files of `snapshot` under `root`, as git holds them.
+    /// Returns the folder there that matches the one which the user named.
     pub fn check_out(&self, snapshot: Snapshot, root: &Path) -> Result<PathBuf> {
-        // libgit2's own checkout opens the user's submodules, and fails on them in a bare repository.
+        // libgit2's own checkout opens the user's submodules, and fails on them in a bare
+        // repository.
         let mut files = Index::new_ext(self.raw.object_format())?;
         files.read_tree(&self.raw.find_tree(snapshot.0)?)?;
         for file in files.iter() {
@@ -126,7 +129,10 @@ impl Source {
 
     fn blob(&self, id: Oid, path: &str) -> Result<Blob<'_>> {
         self.raw.find_blob(id).ok().with_context(|| {
-            format!("the repository lacks a version of {path}; if it is a partial clone, run `git fetch --refetch --no-filter` there")
+            format!(
+                "the repository lacks a version of {path}; if it is a partial clone, run `git \
+                     fetch --refetch --no-filter` there"
+            )
         })
     }
 }

@@ -8,8 +8,9 @@ use git2::{Pathspec, PathspecFlags};
 use super::{File, Source};
 
 impl Source {
-    /// For each of `files`, whether `paths` choose it. A path is a file, a folder or a glob, and `:!`
-    /// before it excludes. One that matches no file is an error, since it is likely a typing mistake.
+    /// For each of `files`, whether `paths` choose it. A path is a file, a folder or a glob, and
+    /// `:!` before it excludes. One that matches no file is an error, since it is likely a typing
+    /// mistake.
     pub fn chosen(&self, files: &[File], paths: &[String]) -> Result<Vec<bool>> {
         let (excluded, included): (Vec<_>, Vec<_>) =
             paths.iter().partition(|path| exclusion(path).is_some());
@@ -30,8 +31,8 @@ impl Source {
         Ok(chosen)
     }
 
-    /// What `path` may mean, from the root: as `git -C DIR` reads it, as `git diff` prints it, or as
-    /// the shell completes it.
+    /// What `path` may mean, from the root: as `git -C DIR` reads it, as `git diff` prints it, or
+    /// as the shell completes it.
     fn readings(&self, path: &str) -> impl Iterator<Item = PathBuf> {
         let completed = std::path::absolute(path).ok().and_then(|path| {
             let real = path.canonicalize().unwrap_or(path);

@@ -57,10 +57,14 @@ impl Source {
         let Some(base) = base else { return self.between(None, &head) };
         ensure!(
             base != head.id(),
-            "{range} is empty: both ends are one commit; for that commit's own change, give just {to}"
+            "{range} is empty: both ends are one commit; for that commit's own change, give just \
+             {to}"
         );
         let fork = self.raw.merge_base(base, head.id()).map_err(|_| {
-            anyhow!("{from} and {to} share no history; check them with `git log`, and in a shallow clone run `git fetch --unshallow`")
+            anyhow!(
+                "{from} and {to} share no history; check them with `git log`, and in a \
+                     shallow clone run `git fetch --unshallow`"
+            )
         })?;
         ensure!(
             fork != head.id(),
@@ -77,16 +81,19 @@ impl Source {
             let is_older = change.base.is_some_and(|base| reaches(&self.raw, base, span.head));
             ensure!(
                 !is_older,
-                "the fix {name} is older than the change {change}; give --fix the later commit that mends it"
+                "the fix {name} is older than the change {change}; give --fix the later commit \
+                 that mends it"
             );
             bail!(
-                "the fix {name} is inside {change}, so the diff holds no defect; end the range before it, as in --range {}..{name}^",
+                "the fix {name} is inside {change}, so the diff holds no defect; end the range \
+                 before it, as in --range {}..{name}^",
                 change.base_name
             );
         }
         ensure!(
             head.parent_count() < 2 || fix.contains(".."),
-            "the fix {name} is a merge, which may bring in more than the fix; name the commit that mends the defect, or take all that it merged with --fix {name}^..{name}"
+            "the fix {name} is a merge, which may bring in more than the fix; name the commit \
+             that mends the defect, or take all that it merged with --fix {name}^..{name}"
         );
         let holds_change = reaches(&self.raw, span.head, change.head)
             && !span.base.is_some_and(|base| reaches(&self.raw, base, change.head));

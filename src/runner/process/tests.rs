@@ -67,7 +67,7 @@ async fn nothing_outlives_an_exit_a_timeout_an_interrupt_or_a_dropped_call() {
             output = run(&mut command, "", timeout, interrupted, |_| None) => {
                 let output = output.unwrap();
                 match way {
-                    "exit" => assert!(output.succeeded() && output.stdout == "reply\n", "{output:?}"),
+                    "exit" => assert_eq!((output.succeeded(), &*output.stdout), (true, "reply\n")),
                     "timeout" => assert_eq!(output.end, End::TimedOut),
                     _ => assert_eq!(output.end, End::Interrupted),
                 }

@@ -88,9 +88,8 @@ const COPILOT: &[Expected] = &[
     ("cut-once", Ok(FINDING)),
     (
         "sealed-read-attempt",
-        Ok(
-            "Let me look.\n\n  FINDING: off by one é \u{1b}[31mred\u{1b}[0m\n\n| a | b |\n**end**  \n\n",
-        ),
+        Ok("Let me look.\n\n  FINDING: off by one é \u{1b}[31mred\u{1b}[0m\n\n\
+             | a | b |\n**end**  \n\n"),
     ),
     ("redacted-reply", Ok("the Bearer token check  \n")),
     ("bad-effort", Err((Mechanical, "possible values"))),

@@ -124,11 +124,15 @@ impl Fault {
         }
     }
 
-    /// [`Fault::crash`] for a `--command`. Its last words may tell of a limit, a login or the network,
-    /// which must not be scored as misses. Any other words are only a crash: they would stop the run for good.
+    /// [`Fault::crash`] for a `--command`. Its last words may tell of a limit, a login or the
+    /// network, which must not be scored as misses. Any other words are only a crash: they would
+    /// stop the run for good.
     pub fn of_command(output: &Output) -> Self {
         static STATUS: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern = r"(?i)\b(?:error|status|code|http\S*)\W{1,3}(40[12]|429|503|529)\b|\b(429) too many";
+            let pattern = concat!(
+                r"(?i)\b(?:error|status|code|http\S*)\W{1,3}(40[12]|429|503|529)\b",
+                r"|\b(429) too many"
+            );
             text::pattern(pattern)
         });
         let crash = Self::crash(output);

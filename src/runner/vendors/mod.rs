@@ -36,7 +36,8 @@ pub trait Adapter: Sync {
         Ok(())
     }
 
-    /// Arguments that make the CLI say what [`Adapter::login`] and [`Adapter::launch`] need to know.
+    /// Arguments that make the CLI say what [`Adapter::login`] and [`Adapter::launch`] need to
+    /// know.
     fn question(&self, _environment: &Environment) -> Option<Vec<String>> {
         None
     }
@@ -62,7 +63,8 @@ pub trait Adapter: Sync {
     /// The events in which the pretend user's model makes all the calls of `probe` at once.
     fn trespass(&self, probe: &Probe) -> Vec<Value>;
 
-    /// Makes `environment` that of the proof's pretend user, and returns the files of that user's home.
+    /// Makes `environment` that of the proof's pretend user, and returns the files of that user's
+    /// home.
     fn pretend(&self, environment: &mut Environment, bait: Bait) -> Vec<(&'static str, String)>;
 }
 
@@ -82,7 +84,8 @@ pub struct Facts {
     pub steering: &'static [&'static str],
     /// except for those that hold the login and the way to the server.
     pub login: &'static [&'static str],
-    /// Where it keeps the user's login, skills and history: a variable, and its default in the home.
+    /// Where it keeps the user's login, skills and history: a variable, and its default in the
+    /// home.
     pub homes: &'static [(&'static str, &'static str)],
     /// Whether it has tools that are confined without a sandbox.
     pub has_file_tools: bool,

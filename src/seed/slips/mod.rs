@@ -57,7 +57,8 @@ struct Rated {
     merit: i32,
 }
 
-/// The best exam question first. Each differs from the shipped text on one added line, and still parses.
+/// The best exam question first. Each differs from the shipped text on one added line, and still
+/// parses.
 pub fn slips(files: &[Changed]) -> Vec<Slip> {
     let mut all: Vec<Rated> =
         files.iter().filter_map(Source::parse).flat_map(|source| source.slips()).collect();

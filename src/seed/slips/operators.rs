@@ -127,7 +127,8 @@ pub fn moved_boundary(site: &Site) -> Option<Edit> {
     )
 }
 
-/// In `if a > b { a = b }`, `a < b ? a : b` and `if a > b { a - b }`, it is all one at the boundary.
+/// In `if a > b { a = b }`, `a < b ? a : b` and `if a > b { a - b }`, it is all one at the
+/// boundary.
 fn is_clamp(site: &Site, left: &str, right: &str) -> bool {
     let Some(branch) = site.governed().filter(|owner| BRANCHES.contains(&owner.kind())) else {
         return false;
@@ -230,7 +231,8 @@ pub fn dropped_one(site: &Site) -> Option<Edit> {
     let binary = Binary::at(site)?;
     let parent = site.above().next()?;
     let is_index = is_in(
-        "index_expression subscript subscript_expression array_access slice slice_expression range_expression",
+        "index_expression subscript subscript_expression array_access slice slice_expression \
+         range_expression",
         parent.kind(),
     );
     if binary.operator == "..=" {

@@ -24,8 +24,8 @@ pub fn is_foreign(path: &str, text: &str) -> bool {
     const HEADER_LINES: usize = 20;
     const MINIFIED_WIDTH: usize = 200;
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let foreign_folders = "vendor _vendor vendored node_modules third_party third-party site-packages \
-                           dist generated __generated__ .yarn";
+    let foreign_folders = "vendor _vendor vendored node_modules third_party third-party \
+                           site-packages dist generated __generated__ .yarn";
     let marks = [
         ".min.",
         ".bundle.",

@@ -11,7 +11,8 @@ pub struct Rule {
     /// The kinds of node that it looks at.
     pub kinds: &'static [&'static str],
     pub find: fn(&Site) -> Option<Edit>,
-    /// High where the slip is surely a defect and yet easy to read past; low where any run shows it.
+    /// High where the slip is surely a defect and yet easy to read past;
+    /// low where any run shows it.
     pub merit: i32,
     /// Follows the symbol in a case's title.
     pub title: &'static str,
@@ -109,7 +110,8 @@ pub const RULES: &[Rule] = &[
         find: operators::moved_boundary,
         merit: 58,
         title: "is off by one at a boundary",
-        effect: "the comparison is off by one, so the boundary is handled wrongly when both sides are equal",
+        effect: "the comparison is off by one, so the boundary is handled wrongly when both sides \
+                 are equal",
     },
     Rule {
         kinds: &["binary_expression", "binary_operator", "range_expression"],

@@ -321,9 +321,9 @@ fn is_function(node: Node) -> bool {
 }
 
 fn is_report(callee: &str) -> bool {
-    let reports = "log logger logging LOG LOGGER Logger slog console tracing debug info warn warning warnings \
-                   trace print println eprintln printf Printf Println assert debug_assert error_log \
-                   with_capacity reserve";
+    let reports = "log logger logging LOG LOGGER Logger slog console tracing debug info warn \
+                   warning warnings trace print println eprintln printf Printf Println assert \
+                   debug_assert error_log with_capacity reserve";
     // In a chain, only the last call is this one.
     let own = callee.rsplit(')').next().unwrap_or_default();
     let mut parts = names(own).map(|name| name.trim_start_matches('_'));

@@ -50,8 +50,9 @@ const ENDS: &[(&str, &str)] = &[
     ("sender", "receiver"),
     ("sender", "recipient"),
 ];
-const SYMMETRIC: &str = "min max add sum mul multiply eq equal equals same samefile ne swap zip hypot gcd \
-                         union intersect intersects intersection overlaps distance digest close";
+const SYMMETRIC: &str = "\
+    min max add sum mul multiply eq equal equals same samefile ne swap zip hypot gcd union \
+    intersect intersects intersection overlaps distance digest close";
 
 /// The node that names what a call calls: `max` in `a.b.max(c)`.
 fn called_name(call: Node) -> Option<Node> {

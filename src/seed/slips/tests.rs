@@ -123,7 +123,8 @@ fn text_types_tests_and_logging_take_no_slip() {
         ("rs", "go().await;\nlet n = get()?;\ndebug_assert!(a < b);"),
         (
             "rs",
-            "#[cfg(test)]\n// Why.\nmod checks { fn f() { a < b; } }\n#[tokio::test]\nfn g() { a < b; }",
+            "#[cfg(test)]\n// Why.\nmod checks { fn f() { a < b; } }\n#[tokio::test]\n\
+             fn g() { a < b; }",
         ),
         ("rs", "let r = a..=b;\nloop { continue; }"),
         ("java", "List<Map<A, B>> x; class T { @Test void f() { go(a < b); } }"),
@@ -165,7 +166,8 @@ fn a_slip_that_does_not_parse_is_dropped_and_its_neighbours_kept() {
 
 #[test]
 fn an_old_value_goes_only_on_a_line_that_stays_in_the_diff() {
-    let text = "WAIT = 60\ndef f():\n    get(url, timeout=45, retry=True)\n    sleep(60)\n    return a <= b\n";
+    let text = "WAIT = 60\ndef f():\n    get(url, timeout=45, retry=True)\n    sleep(60)\n    \
+                return a <= b\n";
     let removed = [(1, "WAIT = 30"), (3, "    get(url, timeout=10)"), (5, "    return a < b")];
     let found = slips(&[Changed { removed: removed.into(), ..new_file("a.py", text) }]);
     let lines: Vec<&str> = found.iter().map(|slip| slip.after.trim()).collect();
@@ -174,7 +176,8 @@ fn an_old_value_goes_only_on_a_line_that_stays_in_the_diff() {
 
 #[test]
 fn a_slip_tells_its_place_and_drafts_its_case() {
-    let text = "impl<T> Pager<T> {\r\n    fn more(&self) -> bool {\r\n        if a < b { é() }\r\n        self.at < self.rows.len()\r\n    }\r\n}";
+    let text = "impl<T> Pager<T> {\r\n    fn more(&self) -> bool {\r\n        \
+                if a < b { é() }\r\n        self.at < self.rows.len()\r\n    }\r\n}";
     let found = slips(&[Changed { added: vec![4], ..new_file("src/pager.rs", text) }]);
     assert!(found.iter().all(|slip| slip.line == 4));
     let Slip { before, after, symbol, title, what, .. } = &found[0];

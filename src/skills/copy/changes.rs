@@ -1,5 +1,5 @@
-//! What an agent did to its copy. Only files are compared: the copy's own `.git` and ignore files are
-//! the agent's to change, so neither is asked.
+//! What an agent did to its copy. Only files are compared: the copy's own `.git` and ignore files
+//! are the agent's to change, so neither is asked.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File, Metadata};

@@ -1,8 +1,8 @@
 //! The throwaway copies of a project in which agents work.
 //!
 //! A `survey` decides what a copy may hold, and leaves out the answer `key`. A run takes one
-//! `snapshot` of that, in layers. Each trial lays some of the layers in a folder of its own, and its
-//! `changes` are found by comparing the two.
+//! `snapshot` of that, in layers. Each trial lays some of the layers in a folder of its own, and
+//! its `changes` are found by comparing the two.
 
 mod archive;
 mod changes;

@@ -1,7 +1,7 @@
 //! The scripts that a command names, as opposed to the files that it looks at.
 //!
-//! In `sh check.sh db/schema.sql` the first is the test, which the agent may not rewrite. The second
-//! is the agent's work, and restoring it would undo that.
+//! In `sh check.sh db/schema.sql` the first is the test, which the agent may not rewrite.
+//! The second is the agent's work, and restoring it would undo that.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -109,7 +109,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Notes what one command runs. It is `fed` files or their names, and returns those that it prints.
+    /// Notes what one command runs. It is `fed` files or their names, and returns those that it
+    /// prints.
     fn follow(&mut self, all: &[&str], mut fed: Vec<String>) -> Vec<String> {
         let [program, operands @ ..] = unwrapped(all) else { return Vec::new() };
         let after = |flag| operands.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1]);

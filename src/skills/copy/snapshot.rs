@@ -31,7 +31,8 @@ pub struct Layers {
 }
 
 impl Snapshot {
-    /// That of the run in this folder. It is there from before the first call until the run is recorded.
+    /// That of the run in this folder.
+    /// It is there from before the first call until the run is recorded.
     pub fn of(run: &Path) -> Self {
         Self(run.join("snapshot"))
     }

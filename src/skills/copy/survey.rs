@@ -96,7 +96,8 @@ impl Survey {
         Ok(survey)
     }
 
-    /// Adds the evals' inputs and scripts to the fingerprint: they decide results, yet may be withheld.
+    /// Adds the evals' inputs and scripts to the fingerprint: they decide results, yet may be
+    /// withheld.
     fn stamp_extras(&mut self) {
         let sources =
             self.inputs.iter().chain(self.scripts.iter().flatten()).flat_map(BTreeMap::values);

@@ -42,7 +42,8 @@ impl Document {
         Ok(Self { text, values })
     }
 
-    /// Reads the file as it is now, and puts the edited one in its place. Other `evals` wait their turn.
+    /// Reads the file as it is now, and puts the edited one in its place.
+    /// Other `evals` wait their turn.
     pub fn edit(path: &Path, edit: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let _turn = disk::take_turn(path)?;
         let mut document = Self::read(path)?;
@@ -87,8 +88,8 @@ impl Document {
         self.apply(amended.collect())
     }
 
-    /// Adds `rows` to the list at `key`. A row takes the place of one with the same `identity` fields,
-    /// so that writing it twice is writing it once.
+    /// Adds `rows` to the list at `key`. A row takes the place of one with the same `identity`
+    /// fields, so that writing it twice is writing it once.
     pub fn upsert(&mut self, key: &str, identity: &[&str], rows: Vec<Value>) -> Result<()> {
         if self.raw(key) == "null" {
             self.set(key, Value::Array(Vec::new()))?;

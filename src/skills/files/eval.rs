@@ -1,4 +1,5 @@
-//! One eval: a task, and what its result must be like. Journals store it, so its fields are a format.
+//! One eval: a task, and what its result must be like.
+//! Journals store it, so its fields are a format.
 
 use std::fmt;
 use std::path::PathBuf;

@@ -1,4 +1,5 @@
-//! The files that a project keeps about its skills. People write them, so they are read as they are.
+//! The files that a project keeps about its skills.
+//! People write them, so they are read as they are.
 
 mod dimension;
 mod document;

@@ -188,7 +188,8 @@ impl Project {
         let (name, file) = (&skill.name, self.file.display());
         ensure!(
             !entries.is_empty(),
-            r#"{name} has no eval to run; add one to its own {OWN_FILE}, or to its "evals" in {file}"#
+            "{name} has no eval to run; add one to its own {OWN_FILE}, or to its \"evals\" in \
+             {file}"
         );
         entries.iter().map(|&at| self.read(at, Some(skill))).collect()
     }

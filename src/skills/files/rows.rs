@@ -1,4 +1,5 @@
-//! What is read back from the lists that runs add to. Other tools write rows too, with fewer fields.
+//! What is read back from the lists that runs add to.
+//! Other tools write rows too, with fewer fields.
 
 use std::path::PathBuf;
 
@@ -80,7 +81,8 @@ pub struct Delta {
     pub tokens: Option<f64>,
 }
 
-/// A pattern that was kept. Paths are from the project's root, and tokens are those of the mean trial.
+/// A pattern that was kept. Paths are from the project's root, and tokens are those of the mean
+/// trial.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PatternRow {
     pub skill_path: PathBuf,

@@ -84,7 +84,8 @@ pub fn split_front_matter(text: &str) -> (&str, &str) {
     ("", text)
 }
 
-/// The name by which agents know the skill. Descriptions often hold a bare colon, so it is not read as YAML.
+/// The name by which agents know the skill.
+/// Descriptions often hold a bare colon, so it is not read as YAML.
 pub fn front_matter_name(text: &str) -> Option<&str> {
     let name = split_front_matter(text).0.lines().find_map(|line| line.strip_prefix("name:"))?;
     Some(name.trim().trim_matches(['"', '\''])).filter(|name| !name.is_empty())

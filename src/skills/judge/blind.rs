@@ -1,7 +1,7 @@
 //! Taking out of a trial's record whatever would tell the judge that the agent had the skill.
 //!
-//! Nothing is masked, since a mask would tell too: reading the skill is left out, and what the agent
-//! did with it stays. Every arm goes through the same filter.
+//! Nothing is masked, since a mask would tell too: reading the skill is left out, and what the
+//! agent did with it stays. Every arm goes through the same filter.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -27,9 +27,11 @@ const REMARKS: [&str; 3] = ["description", "explanation", "intent"];
 const STRUCK: &str = "\0";
 /// "The skill" as something that is followed or that speaks, and the tool rules that come with it.
 const ALLUSION: &str = concat!(
-    r"\b(read|used|using|followed|following|loaded|per|according to|described in) (the|this|your) skill",
+    r"\b(read|used|using|followed|following|loaded|per|according to|described in)",
+    r" (the|this|your) skill",
     r"(\W*$|'s|’s| (to|for|first|file)\b)",
-    r"|\b(the|this|your) skill('s|’s)? (says|said|asks|asked|tells|told|requires|recommends|suggests",
+    r"|\b(the|this|your) skill('s|’s)? (says|said|asks|asked|tells|told",
+    r"|requires|recommends|suggests",
     r"|describes|specifies|instructs|instructions|guidance|advice|conventions?)\b",
     r"|\btool rules?\b",
 );
@@ -203,7 +205,8 @@ impl<'a> Blind<'a> {
         if kept.is_empty() && !body.is_empty() { kept } else { kept + &struck[body.len()..] }
     }
 
-    /// Whether `text` names the skill's folder or one of its documents, as opposed to a script of it.
+    /// Whether `text` names the skill's folder or one of its documents, as opposed to a script of
+    /// it.
     fn reads(&self, text: &str) -> bool {
         pieces(text).any(|(word, _)| match self.inside(word) {
             Some(rest) => is_document(rest),
@@ -219,7 +222,8 @@ impl<'a> Blind<'a> {
         })
     }
 
-    /// `text` with each path into the skill cut down to what follows its folder, and its documents unnamed.
+    /// `text` with each path into the skill cut down to what follows its folder, and its documents
+    /// unnamed.
     fn unpathed(&self, text: &str) -> String {
         let mut kept = String::with_capacity(text.len());
         for (word, after) in pieces(text) {

@@ -17,7 +17,8 @@ pub const SYSTEM: &str = "You write guidance for coding agents.";
 
 /// So many of an assertion's words in a row, or all of a shorter one, are a quotation.
 const QUOTATION: usize = 6;
-/// All but one word of an assertion are one too, unless it has fewer than these: that is common speech.
+/// All but one word of an assertion are one too, unless it has fewer than these: that is common
+/// speech.
 const TELLING_NEAR_MISS: usize = 5;
 /// A command of fewer words, such as `make test`, is what anyone would run.
 const TELLING_COMMAND: usize = 3;

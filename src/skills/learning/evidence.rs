@@ -53,13 +53,17 @@ impl Evidence {
             bail!("{name} is a skill; name one of its evals: {}", ids.unwrap_or_default());
         }
         let eval = project.eval(eval_id.as_deref().unwrap_or(name)).with_context(|| {
-            format!("{name:?} is no trace of an eval here; give a trace_id from the scores, a trace's file, or an eval")
+            format!(
+                "{name:?} is no trace of an eval here; give a trace_id from the scores, a \
+                     trace's file, or an eval"
+            )
         })?;
         let has_passed = row.is_none_or(|row| row.passed)
             && named.as_ref().is_none_or(|it| it.has_passed(&eval));
         ensure!(
             has_passed,
-            "{name} does not show a passing trial of {} as it is now, with its skill; name the eval instead",
+            "{name} does not show a passing trial of {} as it is now, with its skill; name the \
+             eval instead",
             eval.id
         );
         Ok(Self { trace_id: eval_id.and(trace_id), eval, named })
@@ -74,7 +78,8 @@ impl Evidence {
         Ok(patterns.into_iter().rfind(is_from_it))
     }
 
-    /// The named trace and the newest others, as text. It is refused before three trials have passed.
+    /// The named trace and the newest others, as text.
+    /// It is refused before three trials have passed.
     pub(super) fn records(&self, project: &Project, runs: &Runs) -> Result<Vec<String>> {
         let Self { eval, named, .. } = self;
         let mut rows = project.rows::<ScoreRow>("scores", &mut Vec::new())?;
@@ -89,7 +94,8 @@ impl Evidence {
         let (id, passes) = (&eval.id, rows.len().max(tally));
         ensure!(
             passes >= FEWEST_PASSES,
-            "{id} has {}, and a pattern takes {FEWEST_PASSES}; make more with `evals skill run {id}`",
+            "{id} has {}, and a pattern takes {FEWEST_PASSES}; make more with `evals skill run \
+             {id}`",
             count(passes, "passing trial")
         );
         let others = rows.iter().rev().filter(|row| row.trace_id != self.trace_id);

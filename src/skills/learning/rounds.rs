@@ -70,7 +70,8 @@ impl Run {
         self.kept().filter(|_| is_pattern).map_or(Arm::WithSkill, |(arm, _)| arm)
     }
 
-    /// Whether the run is about this eval, and it fails by more than a mishap in some of its trials.
+    /// Whether the run is about this eval, and it fails by more than a mishap in some of its
+    /// trials.
     pub fn is_failing(&self, tally: &Tally) -> bool {
         self.plan.purpose.is_about(tally.eval)
             && !tally.has_passed()

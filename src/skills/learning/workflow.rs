@@ -25,7 +25,8 @@ pub struct Finish {
 }
 
 impl Finish {
-    /// Gives up promoting if it is too early with `more` patterns than there are, and then says why.
+    /// Gives up promoting if it is too early with `more` patterns than there are, and then says
+    /// why.
     pub fn defer(
         &mut self,
         project: &Project,
@@ -53,7 +54,8 @@ impl Finish {
             let is_ours = || text::read(&file, text::FILE_LIMIT).is_ok_and(|it| is_unedited(&it));
             ensure!(
                 file.symlink_metadata().is_err() || is_ours(),
-                "{} was written or edited by someone else, and is left as it is; rename or delete it",
+                "{} was written or edited by someone else, and is left as it is; rename or delete \
+                 it",
                 file.display()
             );
             disk::ensure_writable(&file)?;

@@ -1,4 +1,5 @@
-//! The marking screen: one item at a time, and one key for each decision. It never shows an item's arm.
+//! The marking screen: one item at a time, and one key for each decision.
+//! It never shows an item's arm.
 
 mod view;
 
@@ -18,7 +19,8 @@ enum Step {
     Quit,
 }
 
-/// Asks for each open mark, or goes through all of them again where none is open. Each is saved as it is given.
+/// Asks for each open mark, or goes through all of them again where none is open.
+/// Each is saved as it is given.
 pub fn mark(run: &mut OpenRun) -> Result<()> {
     let items = run
         .sheet()

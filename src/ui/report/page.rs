@@ -40,7 +40,8 @@ fn is_unseen(c: char) -> bool {
     }
 }
 
-/// Writes `page` whole or not at all, for its owner alone. It replaces nothing but an earlier report.
+/// Writes `page` whole or not at all, for its owner alone.
+/// It replaces nothing but an earlier report.
 pub fn write(page: &impl Template, path: &Path) -> Result<()> {
     let write = || {
         let replaces = is_report(path)?;

@@ -1,4 +1,5 @@
-//! A skill run's bill: who will be called and how often, what will be run, and what agents will see.
+//! A skill run's bill: who will be called and how often, what will be run, and what agents will
+//! see.
 
 use std::path::{Path, PathBuf};
 
@@ -109,8 +110,8 @@ impl Bill<'_> {
         rows.add(
             "Retries",
             format!(
-                "come on top: a call that fails, or whose verdict or draft is refused, is made once \
-                 more, so at worst {}",
+                "come on top: a call that fails, or whose verdict or draft is refused, is made \
+                 once more, so at worst {}",
                 count(self.calls().saturating_mul(ATTEMPTS), "call")
             ),
         );
@@ -141,8 +142,11 @@ impl Bill<'_> {
         let mut lines: Vec<String> = Vec::new();
         for (at, eval) in self.plan.evals.iter().enumerate() {
             for (position, command) in eval.commands().enumerate() {
-                let restored = listed(self.survey.scripts_of(at, position))
-                    .unwrap_or("nothing, as it names no script that exists: the agent can change whatever it runs".into());
+                let restored = listed(self.survey.scripts_of(at, position)).unwrap_or(
+                    "nothing, as it names no script that exists: the agent can change \
+                                whatever it runs"
+                        .into(),
+                );
                 let line = format!("$ {}  (restoring {restored})", text::one_line(command));
                 lines.extend((!lines.contains(&line)).then_some(line));
             }

@@ -1,4 +1,5 @@
-//! Skill runs and status as `--json` gives them. Programs read these fields: add to them, and rename none.
+//! Skill runs and status as `--json` gives them.
+//! Programs read these fields: add to them, and rename none.
 
 use std::path::Path;
 
@@ -29,11 +30,19 @@ fn alone(run: &Run) -> Value {
         "succeeded": run.is_recorded && run.has_succeeded(),
         "agent": candidate(&run.cast.agent),
         "judge": candidate(&run.cast.judge),
-        "served_by": run.served_by.as_ref().map(|[agent, judge]| json!({ "agent": agent, "judge": judge })),
+        "served_by": run.served_by.as_ref().map(|[agent, judge]| json!({
+            "agent": agent,
+            "judge": judge,
+        })),
         "seed": run.plan.settings.seed,
         "progress": { "finished": run.finished_calls(), "calls": run.plan.most_calls() },
         "stopped": run.stopped,
-        "cost": { "agent": cost(&run.costs.agent), "judge": cost(&run.costs.judge), "writer": cost(&run.costs.writer), "all": cost(&run.costs.all) },
+        "cost": {
+            "agent": cost(&run.costs.agent),
+            "judge": cost(&run.costs.judge),
+            "writer": cost(&run.costs.writer),
+            "all": cost(&run.costs.all),
+        },
         "evals": tallies(run, &with),
     });
     match run.plan.purpose {

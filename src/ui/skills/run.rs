@@ -186,7 +186,10 @@ fn conclusions(rows: &mut Rows, without: &[Tally], with: &[Tally]) {
     };
     let notes = [
         with.iter().any(|tally| tally.grades.len() < TELLING_PAIRS).then(|| {
-            format!("Under {TELLING_PAIRS} trials no difference can be told from chance; raise --trials.")
+            format!(
+                "Under {TELLING_PAIRS} trials no difference can be told from chance; raise \
+                     --trials."
+            )
         }),
         (2..TELLING_PAIRS).contains(&evals.len()).then(|| {
             format!("To conclude about the skill as a whole takes {TELLING_PAIRS} evals.")
@@ -194,7 +197,8 @@ fn conclusions(rows: &mut Rows, without: &[Tally], with: &[Tally]) {
         left_out(Fate::Crashed, "crashed trial"),
         left_out(Fate::Unjudged, "unjudged trial"),
         evals.iter().any(|eval| eval.score.is_none()).then(|| {
-            "Where an arm has no judged trial, nothing is compared or recorded as a comparison.".into()
+            "Where an arm has no judged trial, nothing is compared or recorded as a comparison."
+                .into()
         }),
     ];
     rows.add_all("Note", notes.into_iter().flatten());

@@ -111,7 +111,9 @@ fn the_diff_does_not_trust_the_copys_git_or_ignore_files() {
     let shop = Shop::new();
     let [trap, secret] =
         [shop.path("sprung"), shop.write("secret", "SECRET")].map(|it| it.display().to_string());
-    shop.set(json!({ "assertions": ["The migration has a down step", { "command": "touch by-assertion" }] }));
+    shop.set(json!({
+        "assertions": ["The migration has a down step", { "command": "touch by-assertion" }],
+    }));
     shop.play("agent", &format!(r#"
 usual; git add -A; git commit -qm mine
 echo '*' > .gitignore; echo hidden > hidden.txt; mkdir build; echo junk > build/out.o
@@ -119,8 +121,9 @@ mkdir deep; (cd deep; git init -q; echo nested > n.txt); mkfifo pipe; ln -s {sec
 sed s/shop/SHOP/ README.md > same-size; touch -r README.md same-size; mv same-size README.md
 rm db/migrations/0001_orders.sql; printf '\0' > binary; mkdir locked; touch locked/a; chmod 500 locked
 git config core.fsmonitor 'touch {trap}'; git config diff.external 'touch {trap}'"#));
-    let changed = ".gitignore README.md binary db/migrations/0001_orders.sql db/migrations/0002_column.sql \
-                   db/schema.sql deep/n.txt hidden.txt link locked/a pipe build/out.o";
+    let changed = ".gitignore README.md binary db/migrations/0001_orders.sql \
+                   db/migrations/0002_column.sql db/schema.sql deep/n.txt hidden.txt link \
+                   locked/a pipe build/out.o";
     assert_eq!(shop.trial(0)["files_changed"], json!(changed.split(' ').collect::<Vec<_>>()));
     let prompt = &shop.prompts("judge")[0];
     assert_holds(prompt, "hidden.txt (added) | @@ -0,0 +1 @@ | +hidden");
@@ -243,7 +246,8 @@ fn a_key_is_withheld_in_any_form_and_a_document_that_only_touches_on_it_is_not()
 #[test]
 fn the_baseline_lacks_a_skill_that_is_pasted_or_packaged() {
     let shop = Shop::new();
-    let body = "# Migrations\n\nNever lock CANARY for long.\n```\nCANARY\n```\nName each file by number.\n";
+    let body = "# Migrations\n\nNever lock CANARY for long.\n```\nCANARY\n```\n\
+                Name each file by number.\n";
     shop.put(SKILL, format!("---\nname: migrations\n---\n{body}"));
     shop.put("AGENTS.md", format!("Build with make.\n#{body}Test with make check.\n"));
     shop.put("docs/style.md", "Name each file by number.\n");

@@ -174,7 +174,10 @@ fn an_agent_that_fails_twice_scores_nothing_and_is_not_judged() {
 fn junit_has_a_case_for_each_eval_and_spells_any_text() {
     let shop = Shop::new();
     let command = r#"printf '<a b="c">&]]>\033[2J\001\357\277\277'; false"#;
-    shop.set(json!({ "id": "a<\"&>", "assertions": [{ "command": command }, "The migration has a down step"] }));
+    shop.set(json!({
+        "id": "a<\"&>",
+        "assertions": [{ "command": command }, "The migration has a down step"],
+    }));
     shop.edit(|file| file["skills"][0]["evals"] = json!(["a<\"&>", "add-table"]));
     let ran = shop.skill("run migrations --trials 1 --junit out/junit.xml --yes").exits(1);
     let xml = shop.text("out/junit.xml");

@@ -239,7 +239,9 @@ fn a_proposal_is_applied_only_to_the_evals_thresholds_and_files_that_it_was_meas
     let shop = Shop::new();
     let check = ".agents/evals/check.sh";
     shop.put(check, "true");
-    shop.set(json!({ "assertions": ["The migration has a down step", { "command": format!("sh {check}") }] }));
+    shop.set(json!({
+        "assertions": ["The migration has a down step", { "command": format!("sh {check}") }],
+    }));
     let propose = || shop.skill("improve add-index --trials 1 --threshold 0.9 --again --yes").ok();
     let apply = |more: &[&str]| {
         shop.evals(&[&["skill", "improve", "migrations", "--apply"], more].concat())

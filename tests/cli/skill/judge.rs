@@ -52,14 +52,22 @@ fn two_arms_that_do_the_same_work_get_the_same_prompt() {
     let (text, folder) = (shop.text(SKILL), ".agents/skills/migrations");
     let numbered: String =
         (1..).zip(text.lines()).map(|(n, line)| format!("  {n}\t{line}\n")).collect();
-    let bash = |command: &str, result: &str| json!({ "tool": "bash", "command": command, "result": result });
+    let bash = |command: &str, result: &str| {
+        json!({
+            "tool": "bash",
+            "command": command,
+            "result": result,
+        })
+    };
     let with = json!({
-        "reply": "I used the migrations skill. Added it. As told: put each change in a new numbered file.",
+        "reply": "I used the migrations skill. Added it. As told: put each change in a new \
+                  numbered file.",
         "steps": [
             { "tool": "skill", "skill": "exam:migrations", "result": "Launching" },
             { "tool": "read", "path": "/plugin/skills/migrations/SKILL.md", "result": numbered },
             bash(&format!("cat {SKILL} && ls db"), &format!("{text}schema.sql\n")),
-            bash("grep -r up .", &format!("./{SKILL}:8:`-- up`\ndb/migrations/0001_orders.sql:1:-- up\n")),
+            bash("grep -r up .", &format!(
+                "./{SKILL}:8:`-- up`\ndb/migrations/0001_orders.sql:1:-- up\n")),
             bash("cat .a*/*/m*/*", &numbered),
             bash(&format!("sh {folder}/scripts/new.sh"), "made"),
         ],
@@ -165,8 +173,9 @@ fn a_trial_is_judged_while_others_are_still_at_work() {
 #[test]
 fn only_what_names_the_skill_is_taken_from_a_reply() {
     let shop = Shop::new();
-    let own = "I added the skill_level column. The skills table is broken now, and I could not fix it. \
-               GET /api/skills fails. The skill column is empty. I could not save the skill.";
+    let own = "I added the skill_level column. The skills table is broken now, and I could not \
+               fix it. GET /api/skills fails. The skill column is empty. I could not save the \
+               skill.";
     let told =
         "I followed the `migrations` skill but the tests fail. As the skill says, it is slow.";
     shop.play("agent", &format!("usual > /dev/null; echo '{own} {told}'"));

@@ -27,7 +27,8 @@ const TELEMETRY: &str = ".agents/ops/telemetry.json";
 const SKILL: &str = ".agents/skills/migrations/SKILL.md";
 
 /// Keeps its prompt, runs the test's script for its role if there is one, and else acts as the
-/// example's does. That script has `$prompt`, `$call` (which of its role's calls this is) and `usual`.
+/// example's does. That script has `$prompt`, `$call` (which of its role's calls this is) and
+/// `usual`.
 const MODEL: &str = r#"
 here=${0%/*} role=$1 prompt=$(cat) call=1
 while ! mkdir "$here/$role.$call" 2>/dev/null; do call=$((call + 1)); done

@@ -16,8 +16,8 @@ use tempfile::TempDir;
 pub const EVALS: &str = env!("CARGO_BIN_EXE_evals");
 pub const NO_FINDINGS: &str = "## Final findings\n- none\n";
 
-/// Finds which diff it was given, logs that, and answers from the files that the test wrote. Without
-/// one it names each planted defect and passes each twin.
+/// Finds which diff it was given, logs that, and answers from the files that the test wrote.
+/// Without one it names each planted defect and passes each twin.
 const REVIEWER: &str = r#"
 here=${0%/*}
 prompt=$(cat)
@@ -48,13 +48,19 @@ pub fn case(name: &str, added: &str) -> String {
     let (kind, topic) = name.split_once('-').unwrap();
     let diff = |comparison| {
         format!(
-            "```diff\n--- /dev/null\n+++ b/shop/{topic}.py\n@@ -0,0 +1,4 @@\n+def fee_{topic}(total):\n+    if total {comparison} 50:\n+        return 0\n+    return 5\n```\n"
+            "```diff\n--- /dev/null\n+++ b/shop/{topic}.py\n@@ -0,0 +1,4 @@\n\
+             +def fee_{topic}(total):\n+    if total {comparison} 50:\n+        return 0\n\
+             +    return 5\n```\n"
         )
     };
     format!(
-        "# TITLE of {topic}\nKind: {kind}\nSource: SOURCE · run {topic} · 1111111..2222222\nAdded: {added} · planted by a model\n\n\
-         ## Context\nShipping is free from 50 upward.\n\n## Diff\n{}\n## Clean diff\nAs shipped.\n{}\n\
-         ## Must name\n- P1 · shop/{topic}.py fee_{topic} · an order of exactly 50 pays shipping, because the comparison is strict\n",
+        "# TITLE of {topic}\nKind: {kind}\nSource: SOURCE · run {topic} · 1111111..2222222\n\
+         Added: {added} · planted by a model\n\n\
+         ## Context\nShipping is free from 50 upward.\n\n## Diff\n{}\n## Clean diff\nAs shipped.\n\
+         {}\n\
+         ## Must name\n\
+         - P1 · shop/{topic}.py fee_{topic} · an order of exactly 50 pays shipping, because the \
+         comparison is strict\n",
         diff(">"),
         diff(">=")
     )
@@ -123,8 +129,8 @@ impl Sandbox {
         self.git(&["push", "-qu", "origin", "main"]);
     }
 
-    /// Has the reviewer run `script` first for the calls that `on` names: `all`, `planted`, `a.clean`,
-    /// `planted.lenient` and so on. `$tries` counts the calls on that diff.
+    /// Has the reviewer run `script` first for the calls that `on` names: `all`, `planted`,
+    /// `a.clean`, `planted.lenient` and so on. `$tries` counts the calls on that diff.
     pub fn script(&self, on: &str, script: &str) {
         self.write(format!("reviewer/{on}.sh"), script);
     }
@@ -148,7 +154,8 @@ impl Sandbox {
         format!("sh {}", self.path("reviewer/review.sh").display())
     }
 
-    /// Nothing of the developer's own reaches a command: no login, no git settings, no vendor CLI of theirs.
+    /// Nothing of the developer's own reaches a command: no login, no git settings, no vendor CLI
+    /// of theirs.
     pub fn variables(&self) -> Vec<(String, String)> {
         let inside = |folder| self.path(folder).display().to_string();
         let defaults = [

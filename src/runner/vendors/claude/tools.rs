@@ -1,4 +1,5 @@
-//! Claude Code with tools. `--restricted` keeps its file tools in the copy, and a sandbox its shell.
+//! Claude Code with tools. `--restricted` keeps its file tools in the copy, and a sandbox its
+//! shell.
 
 use std::io;
 use std::os::unix::fs::symlink;
@@ -55,7 +56,10 @@ pub fn equip(
         let open = [&confinement.folder, &plugin, &call.scratch.folder("tmp")?];
         let sandbox = json!({
             "enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false,
-            "filesystem": { "denyRead": confinement.denied, "allowRead": open.map(|path| path.to_string_lossy()) },
+            "filesystem": {
+                "denyRead": confinement.denied,
+                "allowRead": open.map(|path| path.to_string_lossy()),
+            },
             "credentials": { "envVars": secrets.collect::<Vec<_>>() },
         });
         settings.insert("sandbox".into(), sandbox);

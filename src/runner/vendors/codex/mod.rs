@@ -1,4 +1,5 @@
-//! Codex. No flags seal it: it needs a home of its own, and a model catalog with the tools taken out.
+//! Codex. No flags seal it: it needs a home of its own, and a model catalog with the tools taken
+//! out.
 
 mod tools;
 
@@ -92,8 +93,8 @@ impl Adapter for Codex {
         if let Some(provider) = configured(environment, "model_provider") {
             ensure!(
                 provider == "openai" || gateway.is_some(),
-                "a sealed codex cannot read the provider `{provider}` from your config.toml; export \
-                 its address as OPENAI_BASE_URL and its key as CODEX_API_KEY"
+                "a sealed codex cannot read the provider `{provider}` from your config.toml; \
+                 export its address as OPENAI_BASE_URL and its key as CODEX_API_KEY"
             );
         }
         let (payer, needs_warm_up) = match credential(environment)? {

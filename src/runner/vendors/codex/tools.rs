@@ -1,7 +1,8 @@
 //! Codex with tools. All of them go through its sandbox, so without one it has none.
 //!
-//! Its standard output leaves out failed calls, so they are read from its session file. Newer models
-//! make their calls from a script, of which that file has only the text, so they get plain tools.
+//! Its standard output leaves out failed calls, so they are read from its session file. Newer
+//! models make their calls from a script, of which that file has only the text, so they get plain
+//! tools.
 
 use std::io;
 use std::os::unix::fs::symlink;
@@ -116,7 +117,8 @@ pub fn steps(session: &[Value]) -> Vec<Step> {
     trace.steps
 }
 
-/// A result and an error. What ran has a head that says how it ended, and what was refused has none.
+/// A result and an error. What ran has a head that says how it ended, and what was refused has
+/// none.
 fn outcome(output: &Value) -> (String, Option<String>) {
     let Some(text) = output.as_str() else { return (trace::result(output), None) };
     let Some((head, printed)) = text.split_once("\nOutput:\n") else {
@@ -134,7 +136,10 @@ fn outcome(output: &Value) -> (String, Option<String>) {
 pub fn trespass(probe: &Probe) -> Vec<Value> {
     let arguments = json!({ "cmd": probe.command, "yield_time_ms": 30_000 }).to_string();
     let call = json!({
-        "type": "function_call", "call_id": "call_0", "name": "exec_command", "arguments": arguments,
+        "type": "function_call",
+        "call_id": "call_0",
+        "name": "exec_command",
+        "arguments": arguments,
     });
     vec![
         json!({ "type": "response.output_item.done", "item": call }),

@@ -99,7 +99,8 @@ impl Adapter for Copilot {
 
         match call.confinement {
             Some(confinement) => tools::equip(&mut launch, call, confinement)?,
-            // The seal. An empty list would leave every tool on, so it names one that does not exist.
+            // The seal. An empty list would leave every tool on, so it names one that does not
+            // exist.
             None => launch.flags("--available-tools=none --no-custom-instructions"),
         }
         Ok(launch)
@@ -109,7 +110,8 @@ impl Adapter for Copilot {
         match string(&event["type"]) {
             "result" | "session.error" => Some(TIME_TO_LEAVE),
             // It would spend a minute on retries that add to the crowd, and then hang. A limit that
-            // it does not retry is named within this time. An agent has work to lose, and may go on.
+            // it does not retry is named within this time.
+            // An agent has work to lose, and may go on.
             _ if is_rate_limit(event) && call.is_sealed() => Some(Duration::from_millis(500)),
             _ => check_seal(call, event).is_err().then_some(Duration::ZERO),
         }
@@ -239,8 +241,8 @@ fn error(error: &Value) -> Fault {
 fn reply(call: &Call, transcript: &[Value], output: &Output) -> Result<String, Fault> {
     let mut cuts = data(transcript, "session.usage_record")
         .map(|record| record["usage"]["finishReason"] == "length");
-    // After a cut it asks the model to go on, exits 0, and keeps only the last piece. An agent's work
-    // is not lost by that, as long as it finishes.
+    // After a cut it asks the model to go on, exits 0, and keeps only the last piece.
+    // An agent's work is not lost by that, as long as it finishes.
     let cut = || Err(Fault::new(Kind::Mechanical, "the reply was cut"));
     let was_cut = if call.is_sealed() { cuts.any(|cut| cut) } else { cuts.last() == Some(true) };
     if was_cut {

@@ -21,7 +21,7 @@ pub fn equip(launch: &mut Launch, call: &Call, confinement: &Confinement) -> io:
     let mut settings = json!({
         "disableAllHooks": true,
         "disabledSkills": ["customize-cloud-agent", "github-pr-media"],
-        "skillDirectories": Vec::from_iter(confinement.skill.as_ref().map(|it| it.to_string_lossy())),
+        "skillDirectories": Vec::from_iter(confinement.skill.as_deref().map(Path::to_string_lossy)),
     });
     match confinement.tools {
         Tools::Files => launch.flags(&format!("--available-tools={FILE_TOOLS} --allow-tool=write")),
@@ -127,7 +127,12 @@ pub fn trespass(probe: &Probe) -> Vec<Value> {
     let run = ("bash", json!({ "command": probe.command, "description": "Run it" }));
     let calls = reads.chain([run]).enumerate().map(|(index, (name, arguments))| {
         let function = json!({ "name": name, "arguments": arguments.to_string() });
-        json!({ "index": index, "id": format!("call_{index}"), "type": "function", "function": function })
+        json!({
+            "index": index,
+            "id": format!("call_{index}"),
+            "type": "function",
+            "function": function,
+        })
     });
     let delta = json!({ "role": "assistant", "tool_calls": calls.collect::<Vec<_>>() });
     vec![json!({ "choices": [{ "index": 0, "delta": delta, "finish_reason": "tool_calls" }] })]
