@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, FixedOffset};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{OpenRun, Plan, Run, State};
@@ -97,8 +98,9 @@ impl Runs {
     }
 
     /// Newest first. A run that cannot be read is an error in its place, and hides no other.
-    pub fn summaries(&self) -> impl Iterator<Item = Result<Summary>> {
-        self.shelf.runs().into_iter().map(|folder| Summary::read(&folder))
+    pub fn summaries(&self) -> impl Iterator<Item = Result<Summary>> + use<> {
+        let read = self.shelf.runs().into_par_iter().map(|folder| Summary::read(&folder));
+        read.collect::<Vec<_>>().into_iter()
     }
 
     /// The folder of the run `id`, else of the newest.
@@ -145,8 +147,8 @@ impl Runs {
 
     /// The candidate's newest run that made all its calls.
     pub fn last_of(&self, candidate: &Identity) -> Option<Summary> {
-        self.summaries()
-            .flatten()
+        // One at a time, since it is most often among the first.
+        (self.shelf.runs().iter().flat_map(|folder| Summary::read(folder)))
             .find(|run| run.candidate == *candidate && run.finished_calls == run.calls)
     }
 

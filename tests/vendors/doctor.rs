@@ -42,7 +42,7 @@ fn each_fault_comes_with_its_remedy() {
         .prints("3 faults")
         .prints("evals case seed")
         .prints("user.name")
-        .prints("git remote add");
+        .prints("j-skills-evals remote add");
 }
 
 for_each_cli!(the_seal_is_proved_for_no_tokens_even_without_a_login);
