@@ -24,13 +24,17 @@ mod usage;
 mod worker;
 
 use std::process::ExitCode;
+use std::thread;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::runner::Interrupt;
 use crate::ui::terminal;
 use exit::Exit;
+
+/// For reading and copying files. More would take longer to start than a usual command does to end.
+const MOST_THREADS: usize = 8;
 
 /// Examines an AI code reviewer on diffs with known defects, and measures agent skills.
 #[derive(Parser)]
@@ -85,6 +89,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<Exit> {
     Interrupt::exit_when_idle(Exit::Interrupted as u8)?;
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    pool.context("cannot start a thread; raise the limits that `ulimit -a` shows")?;
     match command {
         Command::Run(run::Exam::Reviewer(command)) => command.run(),
         Command::List(command) => command.run(),

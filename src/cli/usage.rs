@@ -1,7 +1,7 @@
 //! Reading the command line: tips for the likely slips, and the flags that advice must repeat.
 
 use std::env;
-use std::path::Path;
+use std::path::{self, Path};
 
 use clap::error::{ContextKind, ContextValue};
 use clap::parser::ValueSource;
@@ -53,7 +53,10 @@ fn given(command: &Command, matches: &ArgMatches) -> Vec<(&'static str, String)>
     let value = |flag| {
         let id = argument(command, flag)?.get_id().as_str();
         let is_typed = matches.value_source(id) == Some(ValueSource::CommandLine);
-        Some((flag, quoted(Path::new(matches.get_raw(id).filter(|_| is_typed)?.next()?))))
+        let typed = Path::new(matches.get_raw(id).filter(|_| is_typed)?.next()?);
+        // Cases are made in another folder: that of their code.
+        let is_anchored = flag == "--set" && !typed.starts_with("~");
+        Some((flag, quoted(&if is_anchored { path::absolute(typed).ok()? } else { typed.into() })))
     };
     CARRIED.into_iter().filter_map(value).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 use super::cast::{Cast, Crew};
@@ -61,11 +61,8 @@ pub async fn call(
             held => denied.extend(held.as_deref().and_then(Path::parent).map(Path::to_owned)),
         }
     }
+    run.ensure_resumable()?;
     let open = run.open_calls();
-    ensure!(
-        snapshot.exists() || open.iter().all(|job| matches!(job.key, Call::Judge(_))),
-        "its copy of the project is gone; start a new run"
-    );
     run.reserve(jobs.min(open.len()))?;
     let (agent, judge) = (crew.agent.provenance(), crew.judge.provenance());
     run.note(Event::Calling { cast: Box::new(cast.clone()), agent, judge })?;

@@ -1,13 +1,16 @@
 //! Putting a finished run's results into the project's files. Doing it twice is doing it once.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
-use chrono::{SecondsFormat, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::{Value, json};
 
 use super::comparison::{Comparison, Shift};
 use super::copy::Snapshot;
 use super::event::Event;
-use super::files::{self, ComparisonRow, Delta, Document, Project, TELEMETRY};
+use super::files::{self, ComparisonRow, Delta, Document, Project, ScoreRow, TELEMETRY};
 use super::learning::{kept_pattern, pattern, revision};
 use super::order::Purpose;
 use super::plan::{Arm, Plan};
@@ -29,20 +32,24 @@ pub fn ensure_possible(project: &Project, plan: &Plan) -> Result<()> {
         read.with_context(|| format!("cannot use {}", file.display()))?;
         disk::ensure_writable(file)?;
     }
-    if let Some(junit) = &plan.settings.junit {
-        disk::ensure_writable(junit)?;
-        let is_report = |text: String| text.trim().is_empty() || text.contains("<testsuite");
-        ensure!(
-            !junit.exists() || text::read(junit, u64::MAX).is_ok_and(is_report),
-            "{} is not a JUnit report, and is left as it is; give --junit another file",
-            junit.display()
-        );
-    }
+    plan.settings.junit.as_deref().map(ensure_replaceable).transpose()?;
     match plan.purpose {
         Purpose::Gate { .. } | Purpose::Compare => Ok(()),
         Purpose::Improve { .. } => revision::ensure_possible(plan),
         Purpose::Crystallize(_) => pattern::ensure_possible(plan),
     }
+}
+
+/// Fails unless a JUnit report can be written to `junit`, in place of nothing or of another.
+pub fn ensure_replaceable(junit: &Path) -> Result<()> {
+    disk::ensure_writable(junit)?;
+    let is_report = |text: String| text.trim().is_empty() || text.contains("<testsuite");
+    ensure!(
+        !junit.exists() || text::read(junit, u64::MAX).is_ok_and(is_report),
+        "{} is not a JUnit report, and is left as it is; give --junit another file",
+        junit.display()
+    );
+    Ok(())
 }
 
 pub fn record(run: &mut OpenRun) -> Result<()> {
@@ -89,19 +96,28 @@ pub(super) fn add_scores(document: &mut Document, run: &Run, arm: Arm, now: &str
         document.set("schema_version", json!(2))?;
     }
     document.set("last_updated", json!(now))?;
+    // A draft's trials speak for the skill from when it is put in place.
+    let as_of = if arm == Arm::WithSkill { run.plan.created } else { Utc::now() };
+    let overtaken = overtaken(document, as_of)?;
     document.amend("evals", |entry| {
-        let tally =
-            tallies.iter().find(|tally| files::id_of(entry).as_ref() == Some(&tally.eval.id));
+        let id = files::id_of(entry).filter(|id| !overtaken.contains(id));
+        let tally = tallies.iter().find(|tally| id.as_ref() == Some(&tally.eval.id));
         let fields = |it: &Tally| {
             [("pass_count", json!(it.passes())), ("trial_count", json!(it.grades.len()))]
         };
         tally.into_iter().flat_map(fields).collect()
     })?;
-    let rows = tallies.iter().flat_map(|tally| tally.grades.iter().map(|it| score(run, it, now)));
+    let rows = tallies.iter().flat_map(|tally| &tally.grades).map(|it| score(run, it, now, as_of));
     document.upsert("scores", &["trace_id"], rows.collect())
 }
 
-fn score(run: &Run, grade: &Grade, now: &str) -> Value {
+/// The evals that have been scored on the project as it was after `as_of`.
+fn overtaken(document: &Document, as_of: DateTime<Utc>) -> Result<HashSet<String>> {
+    let rows = document.entries("scores")?.into_iter().flat_map(serde_json::from_str::<ScoreRow>);
+    Ok(rows.filter(|row| row.as_of > Some(as_of)).map(|row| row.eval_id).collect())
+}
+
+fn score(run: &Run, grade: &Grade, now: &str, as_of: DateTime<Utc>) -> Value {
     let eval = &run.plan.evals[grade.trial.eval];
     let drafted = run.draft_of(grade.trial.arm).map(|draft| &draft.text);
     let skill = drafted.or(run.plan.skill_of(eval).map(|skill| &skill.text));
@@ -120,6 +136,7 @@ fn score(run: &Run, grade: &Grade, now: &str) -> Value {
         "outcome": grade.fate,
         "judge_model": run.cast.judge.model,
         "tokens": grade.effort.tokens(),
+        "as_of": as_of,
         "arm": grade.trial.arm.to_string(),
         "eval_hash": eval.hash(),
         "skill_hash": skill.map(|text| files::skill_hash(text)),
@@ -143,6 +160,7 @@ fn comparisons(run: &Run, now: &str) -> Vec<ComparisonRow> {
                 tokens: delta(&tokens),
             },
             timestamp: Some(now.to_owned()),
+            as_of: Some(run.plan.created),
             run_id: Some(run.id.clone()),
             conclusion: Some(score.conclusion.to_string()),
         })

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::cast::Cast;
+use super::copy::Snapshot;
 use super::event::{Answer, Event};
 use super::judge::{Finding, Verdict};
 use super::learning::Draft;
@@ -196,6 +197,17 @@ impl Run {
             .pop()
             .and_then(|it| self.drafts[it.number - 1].job(Call::Writer(it.number)));
         judges.chain(writer).chain(agents).collect()
+    }
+
+    /// Fails if calls are open that need its copy of the project, and that has been given up.
+    pub fn ensure_resumable(&self) -> Result<()> {
+        let is_judges = |job: &Job<Call>| matches!(job.key, Call::Judge(_));
+        ensure!(
+            Snapshot::of(&self.folder).exists() || self.open_calls().iter().all(is_judges),
+            "run {} no longer has its copy of the project; start a new run",
+            self.id
+        );
+        Ok(())
     }
 
     /// Whether the trial at this position has what it needs. A pattern's two arms start together.

@@ -15,6 +15,9 @@ use crate::runner::{Candidate, Spend};
 /// A run that is left unfinished for this long gives up its copy of the project.
 const ABANDONED: Duration = Duration::from_secs(30 * 24 * 3600);
 
+/// So does one that was killed before its first event. A younger one may be on its way to a worker.
+const UNBEGUN: Duration = Duration::from_secs(600);
+
 pub struct Runs(Shelf);
 
 impl Runs {
@@ -91,8 +94,7 @@ impl Runs {
     }
 }
 
-/// Also one that was killed before it began.
 fn is_abandoned(run: &Path) -> bool {
     let age = run.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-    age > Some(ABANDONED) || journal::length(run) == Some(0)
+    age > Some(if journal::length(run) == Some(0) { UNBEGUN } else { ABANDONED })
 }

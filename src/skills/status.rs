@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::files::{
     ComparisonRow, Dimension, Eval, Figures, PatternRow, Project, ScoreRow, Skill, skill_hash,
 };
-use super::plan::Arm;
 use crate::stats::{mean, tidy};
 use crate::text;
 
@@ -54,6 +54,8 @@ pub struct Outing {
     pub run_id: Option<String>,
     pub timestamp: Option<String>,
     #[serde(skip)]
+    pub as_of: Option<DateTime<Utc>>,
+    #[serde(skip)]
     pub arm: Option<String>,
     pub model: Option<String>,
     pub score: Option<f64>,
@@ -75,10 +77,11 @@ impl Status {
     pub fn of(project: &Project) -> Result<Self> {
         let mut problems: Vec<String> =
             project.skills.iter().flat_map(|it| it.problem.clone()).collect();
-        let scores: Vec<ScoreRow> = project.rows("scores", &mut problems)?;
-        let comparisons: Vec<ComparisonRow> = project.rows("comparisons", &mut problems)?;
+        let scores = in_order::<ScoreRow>(project.rows("scores", &mut problems)?, |row| row.as_of);
+        let comparisons = project.rows("comparisons", &mut problems)?;
+        let comparisons = in_order::<ComparisonRow>(comparisons, |row| row.as_of);
         let mut rows: HashMap<&str, Vec<&ScoreRow>> = HashMap::new();
-        in_order(&scores).for_each(|row| rows.entry(&row.eval_id).or_default().push(row));
+        scores.iter().for_each(|row| rows.entry(&row.eval_id).or_default().push(row));
 
         let mut skills = Vec::new();
         for (skill, ids) in project.ids() {
@@ -108,17 +111,15 @@ impl Status {
     }
 }
 
-/// As in the file, except that a run which was resumed late goes before those that began after it.
-fn in_order(rows: &[ScoreRow]) -> impl Iterator<Item = &ScoreRow> {
-    let (baseline, mut newest) = (Some(Arm::WithSkill.to_string()), None);
-    let mut dated = Vec::from_iter(rows.iter().map(|row| {
-        // Our own ids sort by age. A draft's trials count from when it was put in place.
-        let began = row.run_id.as_deref().filter(|_| row.arm == baseline);
-        newest = newest.max(began);
-        (began.or(newest), row)
+/// `rows` by what they speak for. One that does not say stays behind all that are above it.
+fn in_order<R>(rows: Vec<R>, as_of: fn(&R) -> Option<DateTime<Utc>>) -> Vec<R> {
+    let mut newest = None;
+    let mut dated = Vec::from_iter(rows.into_iter().map(|row| {
+        newest = newest.max(as_of(&row));
+        (as_of(&row).or(newest), row)
     }));
-    dated.sort_by_key(|&(began, _)| began);
-    dated.into_iter().map(|(_, row)| row)
+    dated.sort_by_key(|&(as_of, _)| as_of);
+    dated.into_iter().map(|(_, row)| row).collect()
 }
 
 impl SkillStatus {
@@ -172,6 +173,7 @@ impl Outing {
         Self {
             run_id: rows[0].run_id.clone(),
             timestamp: rows[0].timestamp.clone(),
+            as_of: rows[0].as_of,
             arm: rows[0].arm.clone(),
             model: rows[0].model_used.clone(),
             score: mean(rows.iter().filter_map(|row| row.weighted_total)),

@@ -11,5 +11,5 @@ pub use fingerprint::{fingerprint, significant_lines};
 pub use inert::{excerpt, inert, inert_code, one_line, steers, unusual};
 pub use markdown::{escape, unescape};
 pub use phrasing::{count, first_few, rounded, seconds, sentence};
-pub use reading::{FILE_LIMIT, decode, read, read_from};
+pub use reading::{FILE_LIMIT, decode, glimpse, read, read_from};
 pub use words::{base_name, lines, one_spaced, pattern, slug, spaced_words, words};

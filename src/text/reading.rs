@@ -23,6 +23,14 @@ pub fn read_from(source: impl Read, limit: u64) -> Result<String> {
     fill(Vec::new(), source, limit)
 }
 
+/// The first `limit` bytes of `source`, for searching: what is not text, or cannot be read, hides
+/// none of the rest.
+pub fn glimpse(source: impl Read, limit: u64) -> String {
+    let mut bytes = Vec::new();
+    let _ = source.take(limit).read_to_end(&mut bytes);
+    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+}
+
 fn fill(mut bytes: Vec<u8>, source: impl Read, limit: u64) -> Result<String> {
     source.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, "it is over the limit of {} MiB; shorten it", limit >> 20);

@@ -29,11 +29,9 @@ pub fn completed(message: &str) -> String {
         let is_it =
             |it: &&Carried| format!("{suggested} ").starts_with(&format!("{} ", it.command));
         let flags = commands.iter().find(is_it).map_or(&[][..], |it| &it.flags);
-        // A run knows its own set and cap.
+        // A run knows its own set.
         let names_run = suggested.contains("--run") || flags.iter().any(|(it, _)| *it == "--run");
-        let is_needed = |flag: &str| {
-            !(suggested.contains(flag) || names_run && matches!(flag, "--set" | "--cap"))
-        };
+        let is_needed = |flag: &str| !(suggested.contains(flag) || names_run && flag == "--set");
         let needed = flags.iter().filter(|(flag, _)| is_needed(flag));
         needed.fold(found[0].to_owned(), |all, (flag, value)| format!("{all} {flag} {value}"))
     };

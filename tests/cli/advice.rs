@@ -52,7 +52,8 @@ fn a_case_that_was_not_let_go_leads_to_the_command_that_takes_the_flag() {
     let sandbox = Sandbox::new();
     sandbox.reply("c.clean", "## Final findings\n- P1 · shop/c.py fee_c · a total overflows\n");
     sandbox.exam(&["--yes", "--cap", "3"]).ok();
-    sandbox.evals(&["mark", "A1=real", "--rest", "suggested"]).ok();
+    let marked = sandbox.evals(&["mark", "A1=real", "--rest", "suggested", "--cap", "4"]).ok();
+    assert!(suggested(&marked.stderr, "evals record").ends_with(" --cap 4"));
     let mut terminal = Pty::start(&sandbox, &["resume"]);
     terminal.expect("Record this result").type_line("y").expect("Remove seeded-b").type_line("");
     terminal.expect("evals record --run").exits(3);

@@ -71,7 +71,7 @@ pub struct TrialArgs {
 
     /// Also write the results to this file as JUnit XML. Not with --detach
     #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
 
     #[command(flatten)]
     agent: AgentArgs,

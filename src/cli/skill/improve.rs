@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::args::{TrialArgs, WriterArgs};
 use crate::cli::Exit;
 use crate::skills::learning::revision;
-use crate::skills::{OpenRun, Purpose, Runs};
+use crate::skills::{OpenRun, Purpose, Runs, record};
 use crate::ui::terminal;
 
 /// Have a model revise a skill whose eval fails, and keep the revision only if a rerun does better
@@ -36,6 +36,8 @@ pub struct Improve {
 impl Improve {
     pub fn run(self) -> Result<Exit> {
         let (project, sitting) = (self.trials.project.load()?, self.trials.sitting()?);
+        let junit = self.trials.junit.as_deref();
+        junit.map(record::ensure_replaceable).transpose()?;
         let named = project.select(&self.name)?;
         let listing = project.listing_of(&named[0])?;
 
@@ -54,7 +56,7 @@ impl Improve {
             );
             let mut run = OpenRun::claim(&proposer.folder)?;
             revision::apply(&mut run, &sitting.state)?;
-            return sitting.report(&run, &[]).map(|()| Exit::Done);
+            return sitting.recall(&run, junit);
         }
         let targets = named.into_iter().map(|eval| eval.id).collect();
         let purpose = Purpose::Improve { targets, rounds: self.rounds.into(), apply: self.apply };
@@ -70,7 +72,7 @@ impl Improve {
                 terminal::say(
                     "This is proposed already, so nothing is called (--again tries afresh).\n ",
                 );
-                sitting.report(&proposer, &[]).map(|()| Exit::Done)
+                sitting.recall(&proposer, junit)
             }
             None => sitting.start(&project, order),
         }

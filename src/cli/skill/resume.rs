@@ -35,7 +35,7 @@ pub struct Resume {
     #[arg(long, value_name = "SECONDS", value_parser = at_least_one::<u64>)]
     timeout: Option<u64>,
 
-    /// Return with exit 3, and leave the calls running in the background
+    /// While calls are open, leave them running in the background and return with exit 3
     #[arg(long)]
     detach: bool,
 
@@ -67,6 +67,7 @@ impl Resume {
             }
         }
         let mut run = calls::open::<Run>(folder)?;
+        run.ensure_resumable()?;
         if run.is_recorded && !self.retry_failed {
             terminal::say(&format!(
                 "Run {} is finished, so nothing is called. This is its result, on the files as \

@@ -1,8 +1,8 @@
 //! Taking a skill run from its bill, through its calls, to its report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::cli::calls::{self, Resumable, accept, halt, make_ready};
 use crate::cli::exit::{Exit, Halt};
@@ -61,6 +61,10 @@ impl Sitting {
     pub fn go_on(&self, mut run: OpenRun, cast: &Cast, crew: Option<Crew>) -> Result<Exit> {
         if self.detach && !run.open_calls().is_empty() {
             return self.detach(run, cast);
+        }
+        if self.detach && !run.is_recorded && !run.plan.purpose.sequels().is_empty() {
+            let why = anyhow!("what follows from this run makes calls too, and cannot be detached");
+            return Err(self.stop(&run, &why));
         }
         let run = &mut run;
         let (was_recorded, mut sequels) = (run.is_recorded, Vec::new());
@@ -158,8 +162,16 @@ impl Sitting {
         }
     }
 
+    /// Reports an earlier run in place of a new one, which would also have written `junit`.
+    pub fn recall(&self, run: &Run, junit: Option<&Path>) -> Result<Exit> {
+        if let Some(file) = junit {
+            disk::replace(file, &ui::skills::junit::report(run))?;
+        }
+        self.report(run, &[]).map(|()| Exit::Done)
+    }
+
     /// Prints a run, with those that followed from it, and what comes next.
-    pub fn report(&self, run: &Run, sequels: &[OpenRun]) -> Result<()> {
+    fn report(&self, run: &Run, sequels: &[OpenRun]) -> Result<()> {
         let sequels = sequels.iter().map(|sequel| &**sequel);
         if self.json {
             terminal::out_json(&ui::skills::json::run(run, sequels))?;

@@ -60,7 +60,8 @@ fn pending(project: &Project) -> impl Iterator<Item = String> {
         let file = revision::proposal_file(skill);
         project.root.join(&file).exists().then(|| {
             let command = format!("evals skill improve {} --apply", quoted(skill.name.as_ref()));
-            format!("A revision waits in {}. Put it in place with:\n  {command}", file.display())
+            format!("A revision waits in {}. Unless the project has changed since it was measured, this \
+                 puts it in place:\n  {command}", file.display())
         })
     };
     unfinished.into_iter().chain(project.skills.iter().filter_map(proposal))

@@ -1,4 +1,4 @@
-//! The names of the files in an archive, without unpacking it.
+//! What can be seen of an archive without unpacking it.
 
 use std::fs::File;
 use std::io::Read;
@@ -6,30 +6,41 @@ use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 
-use crate::disk;
+use crate::{disk, text};
 
-const PLAIN: [&str; 4] = [".plugin", ".skill", ".tar", ".zip"];
-const COMPRESSED: [&str; 2] = [".tar.gz", ".tgz"];
-/// How much of one is read, once it is decompressed.
-const LIMIT: u64 = 16 << 20;
+#[derive(Clone, Copy, PartialEq)]
+enum Packing {
+    Plain,
+    Gzipped,
+    /// We cannot look inside.
+    Closed,
+}
 
-/// An archive's bytes, among which zip and tar spell out the names of their files.
-pub struct Archive(Vec<u8>);
+/// Each ending, its packing, and the MiB that are read. A lone gzipped file may be a large data set.
+const KINDS: [(&[&str], Packing, u64); 4] = [
+    (&[".plugin", ".skill", ".tar", ".zip"], Packing::Plain, 16),
+    (&[".tar.gz", ".tgz"], Packing::Gzipped, 16),
+    (&[".gz"], Packing::Gzipped, 1),
+    (&[".7z", ".bundle", ".bz2", ".rar", ".tbz2", ".txz", ".xz", ".zst"], Packing::Closed, 0),
+];
+
+pub struct Archive {
+    /// Its start. Zip and tar spell out the names of their files, and tar their text too.
+    pub seen: String,
+    pub is_closed: bool,
+}
 
 impl Archive {
     /// `None` unless `path` is an archive's. `file` is where it really is.
     pub fn read(path: &Path, file: &Path) -> Option<Self> {
-        let is_of = |kinds: &[&str]| kinds.iter().any(|kind| disk::name(path).ends_with(kind));
-        let file = (is_of(&PLAIN) || is_of(&COMPRESSED)).then(|| File::open(file).ok())??;
-        let source: Box<dyn Read> =
-            if is_of(&COMPRESSED) { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        let mut bytes = Vec::new();
-        // What was read before any damage still tells.
-        let _ = source.take(LIMIT).read_to_end(&mut bytes);
-        Some(Self(bytes))
-    }
-
-    pub fn names(&self, path: &str) -> bool {
-        memchr::memmem::find(&self.0, path.as_bytes()).is_some()
+        let name = disk::name(path).to_lowercase();
+        let is_it = |(endings, ..): &(&[&str], _, _)| endings.iter().any(|it| name.ends_with(it));
+        let (_, packing, mebibytes) = KINDS.into_iter().find(is_it)?;
+        let source: Box<dyn Read> = match (packing, File::open(file).ok()?) {
+            (Packing::Gzipped, file) => Box::new(MultiGzDecoder::new(file)),
+            (_, file) => Box::new(file),
+        };
+        let seen = text::glimpse(source, mebibytes << 20);
+        Some(Self { seen, is_closed: packing == Packing::Closed })
     }
 }

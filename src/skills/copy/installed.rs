@@ -101,14 +101,15 @@ impl Installed {
         let folder = disk::name(&self.skill.path);
         let mut names =
             [&*self.skill.name, &folder].into_iter().chain(front_matter_name(&self.text));
-        let is_of_a_skill = archive.names(SKILL_FILE) || path.to_string_lossy().contains("skill");
+        let is_of_a_skill =
+            archive.seen.contains(SKILL_FILE) || path.to_string_lossy().contains("skill");
         let own = disk::name(path);
         names.any(|name| {
             let rest = own.strip_prefix(name).map(|rest| rest.trim_start_matches("-skill"));
             let rest = rest
                 .map(|rest| rest.trim_start_matches(|c: char| c.is_numeric() || "-_v".contains(c)));
             is_of_a_skill && rest.is_some_and(|rest| rest.starts_with('.'))
-                || archive.names(&format!("{name}/{SKILL_FILE}"))
+                || archive.seen.contains(&format!("{name}/{SKILL_FILE}"))
         })
     }
 

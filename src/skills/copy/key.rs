@@ -2,13 +2,14 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::archive::Archive;
 use crate::disk;
-use crate::skills::files::{Eval, SKILL_FILE, TELEMETRY, TOOL_RULES};
+use crate::skills::files::{Eval, Project, SKILL_FILE, TELEMETRY, TOOL_RULES};
 use crate::text::{self, one_spaced};
 
 /// A file of data that holds all the marks of one of these is evals, scores, a handoff block, a
@@ -52,6 +53,8 @@ pub struct Key {
     /// The folders that hold a SKILL.md, from the project's root.
     skills: HashSet<PathBuf>,
     evals: Vec<Wording>,
+    /// Of the file that holds the evals.
+    file_name: String,
 }
 
 /// What gives one eval away. Each sentence is in all its spellings.
@@ -71,7 +74,12 @@ pub enum Reading {
 
 impl Key {
     /// `named` are the files and folders that are known to be part of it.
-    pub fn new(root: &Path, named: &[PathBuf], skills: HashSet<PathBuf>, evals: &[Eval]) -> Self {
+    pub fn new(
+        Project { root, file, .. }: &Project,
+        named: &[PathBuf],
+        skills: HashSet<PathBuf>,
+        evals: &[Eval],
+    ) -> Self {
         let usual = [".agents/evals", ".agents/evals/insights.md", TELEMETRY, TOOL_RULES];
         let own =
             skills.iter().flat_map(|it| ["evals", "evals/evals.json"].map(|own| it.join(own)));
@@ -86,6 +94,7 @@ impl Key {
             places: places.filter(|place| !root.starts_with(place)).collect(),
             evals: evals.iter().map(wording).collect(),
             skills,
+            file_name: disk::name(file).into_owned(),
         }
     }
 
@@ -117,6 +126,7 @@ impl Key {
         let is_note = is_untracked || name.starts_with(".agents/") || name.contains("handoff");
         let is_key = match path.ancestors().any(|up| self.skills.contains(up)) {
             _ if is_kind(path, DATA) => true,
+            _ if is_code(path) => holds_ours,
             true => holds_ours && !path.ends_with(SKILL_FILE),
             false => is_note || holds_ours || is_wholesale,
         };
@@ -125,6 +135,16 @@ impl Key {
             false if quotes => Reading::GivesAway,
             false => Reading::Harmless,
         }
+    }
+
+    /// Whether `file` is an archive that holds part of it. One that we cannot look inside, and that
+    /// is not part of the project, is most likely a backup.
+    pub fn is_packed_in(&self, path: &Path, file: &Path, is_untracked: bool) -> bool {
+        Archive::read(path, file).is_some_and(|Archive { seen, is_closed }| {
+            is_closed && is_untracked
+                || ["evals.json", &self.file_name].iter().any(|name| seen.contains(name))
+                || self.read(path, &seen, is_untracked) == Reading::Key
+        })
     }
 
     /// Whether its place alone makes it part of the key.
@@ -154,15 +174,15 @@ pub fn workspaces(path: &Path) -> impl Iterator<Item = &Path> {
     })
 }
 
-/// Whether `file` is an archive with a file of evals in it.
-pub fn is_packed(path: &Path, file: &Path) -> bool {
-    Archive::read(path, file).is_some_and(|archive| archive.names("evals/evals.json"))
+/// What `file` holds, if its `path` is that of data or a document. Code is read only while it is
+/// untracked, since a saved copy of anything may have any name.
+pub fn text_of(path: &Path, file: &Path, is_untracked: bool) -> Option<String> {
+    let is_read = is_untracked || !is_code(path);
+    is_read.then(|| File::open(file).ok())?.map(|file| text::glimpse(file, LIMIT))
 }
 
-/// What `file` holds, if its `path` is that of data or a document. Code is not read.
-pub fn text_of(path: &Path, file: &Path) -> Option<String> {
-    let is_read = is_kind(path, DATA) || is_document(path);
-    is_read.then(|| text::read(file, LIMIT).ok())?
+fn is_code(path: &Path) -> bool {
+    !is_kind(path, DATA) && !is_document(path)
 }
 
 /// A name with no kind, such as `NOTES` or `.cursorrules`, counts as a document's.

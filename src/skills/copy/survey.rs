@@ -74,7 +74,7 @@ impl Survey {
             listed.keys().filter_map(|path| key::workspaces(path).find(is_spare)).collect();
         let named = secret.iter().chain([&project.file]).map(PathBuf::as_path).chain(results);
         let named: Vec<PathBuf> = named.map(Path::to_owned).collect();
-        let key = Key::new(root, &named, folders.map(Path::to_owned).collect(), evals);
+        let key = Key::new(project, &named, folders.map(Path::to_owned).collect(), evals);
 
         let mut survey = Self {
             files: BTreeMap::new(),
@@ -120,9 +120,11 @@ impl Survey {
                 links.push((path, file));
                 continue;
             }
-            let is_key =
-                key.is_at(&path, &file) || metadata.is_file() && key::is_packed(&path, &file);
-            let text = if is_key { None } else { key::text_of(&path, &file) };
+            let is_key = key.is_at(&path, &file)
+                || metadata.is_file() && key.is_packed_in(&path, &file, is_untracked);
+            // Opening a named pipe would block.
+            let is_read = !is_key && metadata.is_file();
+            let text = is_read.then(|| key::text_of(&path, &file, is_untracked)).flatten();
             let reading = text.as_ref().map(|text| key.read(&path, text, is_untracked));
             match reading.unwrap_or(if is_key { Reading::Key } else { Reading::Harmless }) {
                 _ if !metadata.is_file() => continue,

@@ -3,6 +3,7 @@
 
 use std::path::PathBuf;
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -15,6 +16,8 @@ pub struct ScoreRow {
     pub eval_id: String,
     pub run_id: Option<String>,
     pub timestamp: Option<String>,
+    /// When the project was as the trial had it. A run that is resumed is recorded much later.
+    pub as_of: Option<DateTime<Utc>>,
     /// Read only when asked for: a long history has thousands of rows.
     dimension_scores: Option<Box<RawValue>>,
     pub weighted_total: Option<f64>,
@@ -48,6 +51,8 @@ pub struct ComparisonRow {
     #[serde(default)]
     pub delta: Delta,
     pub timestamp: Option<String>,
+    /// See [`ScoreRow::as_of`].
+    pub as_of: Option<DateTime<Utc>>,
     pub run_id: Option<String>,
     /// Whether the difference in score is more than chance.
     pub conclusion: Option<String>,

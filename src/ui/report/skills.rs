@@ -64,7 +64,10 @@ fn chart(skill: &SkillStatus) -> Chart {
     skill.evals.iter().for_each(|eval| outings.extend(eval.trend.iter().map(|it| (&*eval.id, it))));
     // A revision comes after its baseline, though both may be recorded in one second.
     let baseline = Some(Arm::WithSkill.to_string());
-    outings.sort_by_key(|(_, it)| (&it.timestamp, &it.run_id, it.arm != baseline));
+    outings.sort_by_cached_key(|(_, it)| {
+        let as_of = it.as_of.map(|as_of| as_of.to_rfc3339()).or(it.timestamp.clone());
+        (as_of, &it.run_id, it.arm != baseline)
+    });
     let latest = outings.last().map(|(_, outing)| (&outing.run_id, &outing.arm));
     let point = |&(id, outing): &(&str, &Outing)| {
         let Outing { pass_count, trial_count, run_id, arm, .. } = outing;

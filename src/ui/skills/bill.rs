@@ -7,7 +7,7 @@ use crate::runner::{ATTEMPTS, Candidate};
 use crate::skills::cast::{Crew, spelling};
 use crate::skills::{Plan, Purpose, Run, Runs, Sequel, Survey};
 use crate::text::{self, count, rounded};
-use crate::ui::Rows;
+use crate::ui::{Rows, advice};
 
 pub struct Bill<'a> {
     pub plan: &'a Plan,
@@ -125,7 +125,9 @@ impl Bill<'_> {
             let other = "is unfinished, but its files or settings differ";
             rows.add(
                 "Note",
-                format!("Run {id} {other}. `evals skill resume --run {id}` goes on with it."),
+                advice::completed(&format!(
+                    "Run {id} {other}. `evals skill resume --run {id}` goes on with it."
+                )),
             );
         }
         let tokens = self.runs.last_tokens(&plan.cast.agent).map(|each| {

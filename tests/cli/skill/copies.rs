@@ -58,7 +58,11 @@ fn no_answer_key_is_in_the_copy_its_history_or_its_links() {
     shop.put("last-run.txt", "does not hold: The migration has a down step");
     shop.put("wip.patch", "+      \"assertions\": [\"The migration has a down step\"],\n");
     shop.put("improve.log", "  Rule  SECRET\n  Traces  /state/evals/skill-runs/1/2/traces\n");
-    shop.sh("tar czf backup.tgz .agents/evals; tar cf backup.tar .agents/evals");
+    shop.put("latin.patch", b"caf\xe9\n+ The migration has a down step\n");
+    shop.sh(&format!(
+        "tar czf BACKUP.TGZ -C .agents/evals .; tar cf backup.tar qa; gzip < {FILE} > saved.gz
+        git archive -o saved.zip HEAD:qa; git bundle create all.bundle HEAD; git show > sent.mbox"
+    ));
     shop.play(
         "agent",
         &format!("readlink to-original db/to-schema | keep links; rm to-original{SNOOP}"),

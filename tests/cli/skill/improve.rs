@@ -44,7 +44,9 @@ fn a_revision_that_does_better_is_proposed_and_applied_only_when_asked() {
         ),
     );
 
-    shop.skill("improve add-index --yes").ok().says("proposed already").prints("Round 1 is kept");
+    let again = shop.skill("improve add-index --yes --junit ../j.xml");
+    again.ok().says("proposed already").prints("Round 1 is kept");
+    assert_holds(&shop.text("../j.xml"), "<testsuite");
     shop.skill("improve add-index --trials 4").exits(2).says("the bill is not accepted");
     shop.evals(&["skill", "status"]).says("evals skill improve migrations --apply");
 

@@ -70,6 +70,30 @@ fn a_detached_run_passes_no_gate_until_it_is_resumed_and_outlives_whoever_waits(
 }
 
 #[test]
+fn runs_that_are_detached_at_once_keep_their_copies() {
+    let shop = Shop::new();
+    let start = |eval| shop.start(&format!("run {eval} --trials 1 --yes --detach --json"));
+    for run in ["add-column", "add-table", "release-notes"].map(start) {
+        let run = Ran::from(run.wait_with_output().unwrap()).exits(3).json();
+        let resumed =
+            shop.evals(&["skill", "resume", "--json", "--run", run["id"].as_str().unwrap()]);
+        assert_eq!(resumed.json()["state"], "recorded");
+    }
+}
+
+#[test]
+fn what_follows_a_gate_is_not_called_in_the_foreground_of_a_detach() {
+    let shop = Shop::new();
+    shop.put("gate.json", r#"{"eval_id": "add-column", "crystallize_on_success": true}"#);
+    shop.skill("run --handoff gate.json --yes --detach").exits(3);
+    wait_until("its own calls are made", || {
+        shop.evals(&["skill", "resume", "--detach"]).exits(3).stderr.contains("cannot be detached")
+    });
+    assert_eq!(shop.calls("writer"), 0);
+    shop.evals(&["skill", "resume"]).ok().prints("The pattern is kept");
+}
+
+#[test]
 fn a_detached_run_that_stops_says_why_and_goes_on_with_another_judge() {
     let shop = Shop::new();
     shop.play("judge", &format!("{}; echo 'bad key' >&2; exit 1", waiting(&shop)));

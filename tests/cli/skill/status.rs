@@ -80,14 +80,15 @@ fn a_run_that_is_resumed_late_is_not_the_latest_and_an_edited_skill_shows() {
     let (original, status) = (shop.text(SKILL), || shop.evals(&["skill", "status"]).ok());
     shop.put(SKILL, "Do as you like.\n");
     shop.play("judge", "exit 1");
-    shop.skill("run add-column --trials 1 --yes").exits(3);
+    shop.skill("compare add-column --trials 2 --yes").exits(3);
     status().says("is unfinished").says("evals skill resume --run");
 
     shop.put(SKILL, &original);
     shop.play("judge", "usual");
-    shop.skill("run add-column --trials 1 --yes").ok();
-    shop.evals(&["skill", "resume"]).exits(1);
-    status().prints("add-column pass 1/1 0.94 ▇█ +0.17");
+    shop.skill("compare add-column --trials 1 --yes").ok();
+    shop.evals(&["skill", "resume"]).ok();
+    status().prints("add-column pass 1/1 0.94 ▇█ +0.17").prints("0.94 (1/1) with");
+    assert_eq!(shop.json(FILE)["evals"][0]["pass_count"], 1);
     shop.evals(&["skill", "resume"]).ok().says("is finished, so nothing is called");
 
     shop.put(SKILL, original + "One more rule.\n");
