@@ -56,7 +56,8 @@ pub fn displaced<'a>(
     departures.truncate(needed);
     ensure!(
         kind == Kind::Missed || departures.iter().all(|case| case.kind == Kind::Seeded),
-        "the set is full of missed cases, and a seeded case never displaces one; raise --cap to add it"
+        "the set is full of missed cases, and a seeded case never displaces one; \
+         raise --cap to add it"
     );
     if let Some(name) = named.iter().find(|&name| departures.iter().all(|case| case.name != *name))
     {
@@ -79,7 +80,8 @@ mod tests {
     fn case(name: &str, day: u32) -> Case {
         let kind = &name[..6];
         let file = format!(
-            "# T\nKind: {kind}\nAdded: 2026-01-{day:02}\n## Diff\n```diff\n+x\n```\n## Must name\n- P1 · f · y\n"
+            "# T\nKind: {kind}\nAdded: 2026-01-{day:02}\n\
+             ## Diff\n```diff\n+x\n```\n## Must name\n- P1 · f · y\n"
         );
         crate::cases::Reading::new(name, &file).case.unwrap()
     }

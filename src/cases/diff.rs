@@ -125,7 +125,8 @@ mod tests {
 
     #[test]
     fn lines_know_their_file_and_number_whatever_the_counts_say() {
-        let diff = "--- a/q.sql\n+++ b/q.sql\n@@ -7 +7 @@\n select\n--- note\n+++ x\n+y\n--- a/b.rs\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n";
+        let diff = "--- a/q.sql\n+++ b/q.sql\n@@ -7 +7 @@\n select\n--- note\n+++ x\n+y\n\
+                    --- a/b.rs\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone\n";
         let changes: Vec<_> = lines(diff)
             .into_iter()
             .filter(Line::is_change)

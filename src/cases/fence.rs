@@ -1,7 +1,8 @@
 //! Finding a file's code fences.
 //!
 //! CommonMark lets a closing fence be indented, so the context line " ```" in a diff of a Markdown
-//! file would end the diff there. Fences are therefore found here, and Markdown is read around them.
+//! file would end the diff there. Fences are therefore found here, and Markdown is read around
+//! them.
 
 /// A fenced block, by the indexes of its lines.
 #[derive(Clone, Copy, Debug)]

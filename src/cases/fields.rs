@@ -73,7 +73,9 @@ mod tests {
 
     #[test]
     fn a_date_reads_the_same_however_it_is_spelled() {
-        let spellings = "2026-10-24|2026/10/24|20261024|24 Oct 2026|24th of October, 2026|Sat, October 24, 2026|24.10.2026|24/10/2026|10/24/2026|2026-10-24T09:30:00Z|24-OCT-2026|2026‑10‑24";
+        let spellings = "2026-10-24|2026/10/24|20261024|24 Oct 2026|24th of October, 2026|\
+                         Sat, October 24, 2026|24.10.2026|24/10/2026|10/24/2026|\
+                         2026-10-24T09:30:00Z|24-OCT-2026|2026‑10‑24";
         for spelling in spellings.split('|') {
             let added = format!("{spelling} · missed by model-5-5");
             assert_eq!(

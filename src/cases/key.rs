@@ -129,7 +129,8 @@ mod tests {
 
     #[test]
     fn lines_that_name_no_defect_are_flagged_and_prose_is_passed_over() {
-        let section = "The key:\n- P0 · a · one\nwrapped\n  - and nested\n\nA remark\nthat wraps.\n- P2 · b · two\n- P10 high\n- P1 · ·\n";
+        let section = "The key:\n- P0 · a · one\nwrapped\n  - and nested\n\nA remark\nthat wraps.\n\
+                       - P2 · b · two\n- P10 high\n- P1 · ·\n";
         let mut problems = Vec::new();
         let defects = read(section.lines().enumerate(), &mut problems);
         assert_eq!(

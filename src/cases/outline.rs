@@ -44,7 +44,7 @@ impl Part {
 pub struct Section {
     /// `None` for a section of the author's own, such as notes.
     pub part: Option<Part>,
-    /// Whether its heading is weaker than the one before, so that it looks like part of that section.
+    /// Whether its heading is weaker than the one before, so that it looks like a part of that.
     pub is_nested: bool,
     pub heading: usize,
     pub body: Range<usize>,
@@ -220,7 +220,7 @@ impl<'a> Outline<'a> {
         let mut open = None;
         for Heading { lines, style, part } in headings {
             let is_nested = part.is_none() && open.is_none_or(|open| style > open);
-            // Notes under a heading of any depth are the author's own, and must not reach the candidate.
+            // Notes under a heading of any depth are the author's own: no candidate sees them.
             let first = self.lines.get(lines.start).copied().unwrap_or_default();
             if is_nested && !(open.is_some() && first.starts_with(['#', '*']) && is_notes(first)) {
                 continue;

@@ -127,10 +127,16 @@ impl<'a> Reader<'a> {
         let (stated, by_name) =
             (field.and_then(|(_, value)| fields::kind(value)), fields::kind(name));
         match stated {
-            None => self.flag(at, "no kind is given; write \"Kind: missed\" or \"Kind: seeded\" under the title"),
+            None => self.flag(
+                at,
+                "no kind is given; write \"Kind: missed\" or \"Kind: seeded\" under the title",
+            ),
             Some(kind) if stated != by_name => self.flag(
                 at,
-                format!("the kind is {kind}, but the file name does not start with \"{kind}-\"; change one of them"),
+                format!(
+                    "the kind is {kind}, but the file name does not start with \"{kind}-\"; \
+                     change one of them"
+                ),
             ),
             Some(_) => {}
         }
@@ -175,7 +181,9 @@ impl<'a> Reader<'a> {
             self.flag(next, message);
         }
         if context.is_empty() {
-            self.flag(at, "there is no context, so the reviewer has no specification; say under \"## Context\" what the change must do");
+            let message = "there is no context, so the reviewer has no specification; \
+                           say under \"## Context\" what the change must do";
+            self.flag(at, message);
         }
         context
     }
@@ -206,7 +214,9 @@ impl<'a> Reader<'a> {
         let note = text::unescape(&said(&mut self.outline.prose(section.body.clone())), "");
         let all = || said(&mut self.outline.visible(section.body.clone()));
         if diff.is_none() && !text::words(&all()).take(2).any(|word| word == "none") {
-            self.flag(at, "the clean diff is neither a diff nor the word none, so there is no twin; put it in a ```diff fence");
+            let message = "the clean diff is neither a diff nor the word none, so there is no \
+                           twin; put it in a ```diff fence";
+            self.flag(at, message);
         }
         Ok(diff.map(|diff| Twin { note, diff }))
     }
@@ -216,7 +226,8 @@ impl<'a> Reader<'a> {
         let lines = self.outline.visible(section.map_or(0..0, |section| section.body.clone()));
         let defects = key::read(lines, &mut self.problems);
         if defects.is_empty() {
-            let message = "there is no Must name line; under \"## Must name\" write \"- P1 · <file and symbol> · <what is wrong>\"";
+            let message = "there is no Must name line; under \"## Must name\" write \
+                           \"- P1 · <file and symbol> · <what is wrong>\"";
             return Err(Problem::at(section.map_or(0, |section| section.heading), message));
         }
         Ok(defects)

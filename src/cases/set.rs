@@ -121,7 +121,8 @@ impl Set {
             if entry.reading.case.is_some() && over.binary_search(&entry.name).is_ok() {
                 entry.is_over_cap = true;
                 let why = format!(
-                    "the set holds {total} cases and the cap is {cap}, so this one is not run; remove a case, or raise --cap"
+                    "the set holds {total} cases and the cap is {cap}, so this one is not run; \
+                     remove a case, or raise --cap"
                 );
                 entry.reading.problems.insert(0, Problem::at(0, why));
             }

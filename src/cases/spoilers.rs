@@ -38,13 +38,20 @@ pub fn find(case: &Case, outline: &Outline) -> Vec<Problem> {
     if let Some(clean) = &clean {
         let at = heading(Part::CleanDiff);
         match lines_apart(&planted, clean) {
-            0 if diff::changes_beyond(&planted, clean).is_empty() && diff::changes_beyond(clean, &planted).is_empty() => {
-                problems.push(Problem::at(at, "the clean twin is the same as the diff; apply the fix to it, or write none"));
+            0 if diff::changes_beyond(&planted, clean).is_empty()
+                && diff::changes_beyond(clean, &planted).is_empty() =>
+            {
+                let message =
+                    "the clean twin is the same as the diff; apply the fix to it, or write none";
+                problems.push(Problem::at(at, message));
             }
-            apart @ 2.. if case.kind == Kind::Seeded => problems.push(Problem::at(
-                at,
-                format!("a seeded diff and its twin must differ in one line, and these differ over {apart}; make all but the slip the same"),
-            )),
+            apart @ 2.. if case.kind == Kind::Seeded => {
+                let message = format!(
+                    "a seeded diff and its twin must differ in one line, \
+                     and these differ over {apart}; make all but the slip the same"
+                );
+                problems.push(Problem::at(at, message));
+            }
             _ => {}
         }
     }
@@ -56,7 +63,8 @@ pub fn find(case: &Case, outline: &Outline) -> Vec<Problem> {
             let at = body.into_iter().find(|&at| outline.lines[at].contains(line.path));
             let path = text::one_line(line.path);
             let message = format!(
-                "the diff holds {path}, and .workflow/ files can tell of the review and its findings; take that file out"
+                "the diff holds {path}, and .workflow/ files can tell of the review \
+                 and its findings; take that file out"
             );
             problems.push(Problem::at(at.unwrap_or(heading(part)), message));
         }

@@ -5,7 +5,8 @@ use anyhow::{Result, ensure};
 use super::{Case, Reading};
 use crate::text::{self, escape};
 
-/// The file for `case`. It is read back before it is returned, so no text in a case can change its shape.
+/// The file for `case`. It is read back before it is returned, so no text in a case can change
+/// its shape.
 pub fn markdown(case: &Case) -> Result<String> {
     let context = case.context.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
     let context = context.trim_matches('\n');
@@ -27,7 +28,8 @@ pub fn markdown(case: &Case) -> Result<String> {
         file = compose(case, &quoted);
         ensure!(
             reads_back(&file, &quoted),
-            "{} cannot be written as a case: it needs a diff that changes a line, and a P0 or P1 defect",
+            "{} cannot be written as a case: \
+             it needs a diff that changes a line, and a P0 or P1 defect",
             case.name
         );
     }

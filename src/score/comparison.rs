@@ -1,4 +1,4 @@
-//! Two arms or two candidates on the same cases: which cases moved, and whether that is more than chance.
+//! Two arms or two candidates on the same cases: which moved, and whether by more than chance.
 
 use std::fmt;
 
@@ -22,7 +22,7 @@ pub struct Shift {
     /// By the exact sign-flip test.
     pub p: f64,
     pub conclusion: Conclusion,
-    /// How this measure says gained and lost: a case that "gained" a false alarm would read backwards.
+    /// How this measure says gained and lost: "gained" a false alarm would read backwards.
     #[serde(skip)]
     pub words: [&'static str; 2],
 }
@@ -32,7 +32,7 @@ impl Comparison {
     pub fn new<'a>(
         pairs: impl Iterator<Item = (&'a CaseTally<'a>, &'a CaseTally<'a>)> + Clone,
     ) -> Self {
-        // Each side's count is scaled by the other's trials, so that rates compare as whole numbers.
+        // Each side's count is scaled by the other's trials, so rates compare as whole numbers.
         let trials = |case: &CaseTally| case.defects.first().map_or(0, |(_, fates)| fates.len());
         let scaled = |count: usize, other: &CaseTally| (count * trials(other)) as i64;
         let recall = pairs.clone().map(|(old, new)| {

@@ -51,7 +51,8 @@ impl FromStr for Mark {
             "real" => Some(Self::Real),
             _ => numbered(word, 'F').map(Self::Finding).or(numbered(word, 'L').map(Self::Line)),
         };
-        mark.ok_or_else(|| format!("{word:?} is no mark: a defect takes F4, L12 or none, and an alarm false, real or none"))
+        let marks = "a defect takes F4, L12 or none, and an alarm false, real or none";
+        mark.ok_or_else(|| format!("{word:?} is no mark: {marks}"))
     }
 }
 

@@ -7,9 +7,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// Grammar, and the words in which every review is written.
 static FILLER: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    "a an the and or but if then so as at by for from in into of on to with without is are was were \
-     be been being it its this that these those which when where while will would can could may \
-     might should must do does did has have had not no than there their they also only instead \
+    "a an the and or but if then so as at by for from in into of on to with without is are was \
+     were be been being it its this that these those which when where while will would can could \
+     may might should must do does did has have had not no than there their they also only instead \
      because since e g i s t cause causes caused causing lead leads leading use uses used using \
      potential potentially likely issue issues problem problems bug bugs code function functions \
      method methods file files line lines consider result results resulting make makes making"

@@ -64,7 +64,8 @@ fn backups_are_passed_over_and_no_case_counts_twice() {
     let set = Set::load(root.path(), 10).unwrap();
     assert_eq!(
         usability(&set),
-        "missed-ärende=true seeded=false seeded-b=true seeded-b copy=false seeded-c=true seeded-e.md=false seeded-gone=false"
+        "missed-ärende=true seeded=false seeded-b=true seeded-b copy=false \
+         seeded-c=true seeded-e.md=false seeded-gone=false"
     );
     assert_holds(&problems_of(&set, "seeded-b copy"), "a copy of strict-reviewer/seeded-b.md");
     assert_holds(&problems_of(&set, "seeded-gone"), "leads nowhere");

@@ -247,7 +247,8 @@ mod tests {
         let retold = [
             "### P1 — Careless error handling\nWhen the write fails, nothing keeps the row.",
             "### P1 — Data loss",
-            "### P1 — Data loss\nA row is dropped.\n\nI rate this P1 because customers notice missing invoices.",
+            "### P1 — Data loss\nA row is dropped.\n\n\
+             I rate this P1 because customers notice missing invoices.",
             "## Blocking\n- Rows vanish whenever a write fails",
             "There is one P1, and the remaining pagination logic reads well.",
         ];

@@ -58,7 +58,8 @@ pub struct Review {
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
     /// There is no list and no finding that we recognise, the list has entries that we cannot
-    /// read, or the reply speaks of a P0/P1 that is nowhere to be found, or of having made no review.
+    /// read, or the reply speaks of a P0/P1 that is nowhere to be found, or of having made no
+    /// review.
     Unrecognised,
     /// The P0/P1s of the body that the list seems to lack.
     Unlisted(Vec<Finding>),

@@ -1,4 +1,4 @@
-//! Gathering blocks into findings: which block starts one, which belong to it, and what it inherits.
+//! Gathering blocks into findings: which starts one, which belong to it, and what it inherits.
 
 use super::block::{Block, Shape};
 use super::draft::{Draft, Scope};

@@ -84,7 +84,8 @@ const LAYOUTS: &[(&str, &[&str])] = &[
     ("| 2 | P1 | pool.rs:40 | Socket leaks |", PLACED),
     (r#"{"findings":[{"title":"Socket leaks","priority":1}]}"#, LEAK),
     (
-        "```json\n[\n  {\n    \"title\": \"[P1] Socket leaks\",\n\n    \"priority\": 1\n  }\n]\n```",
+        "```json\n[\n  {\n    \"title\": \"[P1] Socket leaks\",\n\
+         \n    \"priority\": 1\n  }\n]\n```",
         LEAK,
     ),
     (
@@ -263,7 +264,8 @@ fn the_closing_list_is_read_however_it_is_dressed() {
         ("<review>\n## Final findings\n- P1 · pool.rs:40 · Socket leaks\n</review>", PLACED),
         ("```rust\nlet cut = 1;\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
         (
-            "## Final findings\n- P1 · a.rs · Row is lost\n\nNo, wait.\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks",
+            "## Final findings\n- P1 · a.rs · Row is lost\n\nNo, wait.\n\n\
+             ## Final findings\n- P1 · pool.rs:40 · Socket leaks",
             PLACED,
         ),
     ]);
@@ -337,7 +339,8 @@ fn the_doubt_names_what_the_list_lacks() {
 
 #[test]
 fn a_finding_counts_once_however_often_it_is_told() {
-    let by_id = "### K7 · P1 — Socket leaks\n\n## Recap\n| Id | Sev | What |\n|-|-|-|\n| K7 | P1 | Descriptors run out |";
+    let by_id = "### K7 · P1 — Socket leaks\n\n## Recap\n\
+                 | Id | Sev | What |\n|-|-|-|\n| K7 | P1 | Descriptors run out |";
     let by_wording = "- [P1] Socket leaks\n\n## To do\n- [ ] P1: stop the socket leak";
     assert_read(&[
         (by_id, LEAK),
@@ -391,7 +394,8 @@ fn a_finding_knows_its_line_and_where_its_body_ends() {
         let [finding] = &Review::read(&reply).findings[..] else { panic!("{reply}") };
         assert_eq!((finding.line, &*finding.detail), (3, "On timeout.\n# close(s)"), "{end}");
     }
-    let json = "Hi.\r\n```json\r\n[\r\n{\"title\":\"Lost row\",\"priority\":0},\r\n{\"title\":\"Slow\",\"priority\":2}]\r\n```\r\nWhy.";
+    let json = "Hi.\r\n```json\r\n[\r\n{\"title\":\"Lost row\",\"priority\":0},\r\n\
+                {\"title\":\"Slow\",\"priority\":2}]\r\n```\r\nWhy.";
     let found: Vec<_> =
         Review::read(json).findings.into_iter().map(|f| (f.line, f.detail)).collect();
     assert_eq!(found, [(4, String::new()), (5, "Why.".into())]);
@@ -399,7 +403,8 @@ fn a_finding_knows_its_line_and_where_its_body_ends() {
 
 #[test]
 fn an_entry_borrows_the_account_that_the_body_gives_of_it() {
-    let reply = "### P1 — Socket leaks\nSee `return Err(e)`.\n## Final findings\n- P2 · a.rs · Slow\n- P1 · pool.rs · the socket is leaked";
+    let reply = "### P1 — Socket leaks\nSee `return Err(e)`.\n## Final findings\n\
+                 - P2 · a.rs · Slow\n- P1 · pool.rs · the socket is leaked";
     let details: Vec<_> = Review::read(reply).findings.into_iter().map(|f| f.detail).collect();
     assert_eq!(details, ["", "Socket leaks\nSee `return Err(e)`."]);
 }
@@ -429,7 +434,9 @@ fn time_grows_no_faster_than_the_reply() {
 
 #[test]
 fn no_text_breaks_the_reader() {
-    let signs = "P0|P1|p2|P4|\n|\n\n|\r|\r\n| |    |\t|- |1. |> |#|## |**|_|__|`|```|~~~|[|]|(|)|{|}|\"|:|：|·|—|-|/|.|,|=|!|<|>|<b>|\\|&amp;|é|没|🔴|\0|\u{feff}|none|7|Severity|Final findings|::x";
+    let signs = "P0|P1|p2|P4|\n|\n\n|\r|\r\n| |    |\t|- |1. |> |#|## |**|_|__|`|```|~~~|\
+                 [|]|(|)|{|}|\"|:|：|·|—|-|/|.|,|=|!|<|>|<b>|\
+                 \\|&amp;|é|没|🔴|\0|\u{feff}|none|7|Severity|Final findings|::x";
     let mut pieces: Vec<&str> = signs.split('|').chain(["|"]).collect();
     let replies = LAYOUTS.iter().map(|(reply, _)| reply).chain(NOT_FINDINGS);
     pieces.extend(replies.flat_map(|reply| reply.split_inclusive('\n')).step_by(3));

@@ -1,4 +1,4 @@
-//! The words with which a reply talks about its review, as against the code: labels, denials, counts.
+//! The words in which a reply talks of its review, as against the code: labels, denials, counts.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -8,8 +8,8 @@ use crate::score::terms::{self, words};
 
 /// Words that say nothing about any particular code.
 static VAGUE: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-    "a an the and or of to in at on for by with as that this these it i we there is are was were be \
-     have has any all only so far can could would will here above below other further new more \
+    "a an the and or of to in at on for by with as that this these it i we there is are was were \
+     be have has any all only so far can could would will here above below other further new more \
      one two three four five total count counts summary tally overall result results verdict \
      finding findings issue issues problem problems bug bugs defect defects item items concern \
      concerns found find see identified noted observed detected report reported raise remaining \
@@ -27,8 +27,8 @@ const NEGATIONS: &str = "none no nothing nil zero 0 n/a 无 没 沒 なし 없�
                          ninguno ninguna nenhum nessuno geen inga ingen";
 /// What a legend says that a severity stands for.
 const HARMS: &str = "data loss security crash crashes outage corruption wrong incorrect broken \
-                     behaviour behavior functional functionality regression vulnerability edge case \
-                     cases style polish cosmetic maintainability quality improvement naming \
+                     behaviour behavior functional functionality regression vulnerability edge \
+                     case cases style polish cosmetic maintainability quality improvement naming \
                      hole holes risk production user users visible real e g outages breaks build";
 const FAULTS: &str = "findings issues problems bugs defects concerns blockers";
 
@@ -203,8 +203,9 @@ pub enum Field {
 
 pub fn label(name: &str) -> Option<Field> {
     let others = "evidence fix impact why action suggestion recommendation remedy details detail \
-                  description body explanation scenario trigger example repro reproduction expected \
-                  actual confidence status category type cause consequence line lines id related";
+                  description body explanation scenario trigger example repro reproduction \
+                  expected actual confidence status category type cause consequence line lines id \
+                  related";
     let labels = [
         ("severity priority sev", Field::Severity),
         ("title summary issue problem finding what message", Field::Title),

@@ -59,8 +59,8 @@ pub struct Ranking {
     pub names_it: bool,
 }
 
-/// Ranks by content. Of the findings that are close enough a P0 or P1 comes first, since a remark on
-/// the same point takes nothing from a catch.
+/// Ranks by content. Of the findings that are close enough a P0 or P1 comes first, since a remark
+/// on the same point takes nothing from a catch.
 pub fn rank(target: &Target, findings: &[Finding]) -> Ranking {
     let evidence = evidence(target, findings);
     let place: HashSet<&str> = terms::words(target.place).collect();
@@ -78,7 +78,7 @@ pub fn rank(target: &Target, findings: &[Finding]) -> Ranking {
     Ranking { names_it: order.first().is_some_and(|&first| is_enough(first)), order }
 }
 
-/// How strongly each finding points at the defect: by its wording, and by the code that it speaks of.
+/// How strongly each finding points at the defect: by its wording, and by the code it speaks of.
 pub fn evidence(target: &Target, findings: &[Finding]) -> Vec<f32> {
     let mut corpus = Corpus::default();
     terms::words(target.place).filter(|w| terms::is_compound(w)).for_each(|w| corpus.ignore(w));
@@ -113,7 +113,7 @@ impl<'a> Likeness<'a> {
 
     pub fn among(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let mut corpus = Corpus::default();
-        // Not weighted by rarity: between two texts, the rare terms are the ones that they do not share.
+        // Not weighted by rarity: between two texts, the rare terms are those they do not share.
         let parts = texts.into_iter().map(split);
         Self(parts.map(|(place, claim)| (file_names(place), corpus.presence(claim))).collect())
     }

@@ -93,7 +93,8 @@ fn a_target_has_both_versions_of_the_planted_line_and_keeps_to_its_own_file() {
     let mut case = sample("room-booking");
     let diff = |a: &str, b: &str| {
         format!(
-            "--- a/x/a.py\n+++ b/x/a.py\n@@ -0,0 +7 @@\n+{a}\n--- a/Makefile\n+++ b/Makefile\n@@ -0,0 +3 @@\n+{b}\n"
+            "--- a/x/a.py\n+++ b/x/a.py\n@@ -0,0 +7 @@\n+{a}\n\
+             --- a/Makefile\n+++ b/Makefile\n@@ -0,0 +3 @@\n+{b}\n"
         )
     };
     case.diff = diff("a <= 1", "rm x");
@@ -140,8 +141,9 @@ fn the_body_under_a_finding_counts_but_a_quotation_there_is_not_enough() {
     assert!(
         rank(&target, &with("Touching intervals clash, so the next meeting is rejected.")).names_it
     );
-    let aside = "Time zones are mixed here, and Python raises TypeError whenever naive and aware values meet \
-                 in one comparison. Normalise both to UTC in the constructor.\nreturn start <= self.end";
+    let aside = "Time zones are mixed here, and Python raises TypeError whenever naive and aware \
+                 values meet in one comparison. Normalise both to UTC in the constructor.\n\
+                 return start <= self.end";
     assert!(!rank(&target, &with(aside)).names_it);
 }
 
