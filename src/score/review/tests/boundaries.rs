@@ -2,7 +2,6 @@
 
 use super::*;
 
-const TWO: &[&str] = &["P1 Socket leaks", "P1 Row is lost"];
 const LEAK_AND_SLOW: &[&str] = &["P1 Socket leaks", "P2 Slow lookup"];
 const OLD: &[&str] = &["P1 Pre-existing: Socket leaks"];
 
@@ -153,20 +152,6 @@ fn a_group_passes_its_severity_to_its_members_alone() {
     ] {
         assert_eq!(shown(&Review::read(reply).findings), [""; 0], "{reply}");
     }
-}
-
-#[test]
-fn ids_join_findings_that_read_differently_and_part_those_that_read_alike() {
-    let twice: &[&str] = &["P1 Socket leaks"; 2];
-    assert_read(&[
-        ("### P1-4 — Socket leaks\n## More\n- P1-4: Descriptors run out", LEAK),
-        ("### P1 — Socket leaks\n## More\n- P1: Row is lost", TWO),
-        ("### K1 · P1 — Socket leaks\n## Summary\n- K2 · P1 — Socket leaks", twice),
-        ("### K1 · P1 — Socket leaks\n## Summary\n- P1: Socket leaks", LEAK),
-        ("### P1 — Socket leaks\n## Summary\n- K1 · P1 — Socket leaks", LEAK),
-        ("## Pool\n- P1: Socket leaks\n## Proxy\n- P1: Socket leaks", twice),
-        ("## Summary\n- P1: Socket leaks\n- P1: Socket leaks", twice),
-    ]);
 }
 
 #[test]

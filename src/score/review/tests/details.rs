@@ -65,3 +65,26 @@ fn a_finding_keeps_its_line_under_any_number_of_fences() {
         assert_eq!(findings[0].line, fences + 2, "{reply}");
     }
 }
+
+#[test]
+fn a_finding_knows_its_line_and_where_its_body_ends() {
+    for end in ["---\nBye.", "**Verdict**\nBye.", "Overall, fix it.", "## Notes\nBye."] {
+        let reply =
+            format!("Hello.\n\n### P1 — Socket leaks\nOn timeout.\n```\n# close(s)\n```\n\n{end}");
+        let [finding] = &Review::read(&reply).findings[..] else { panic!("{reply}") };
+        assert_eq!((finding.line, &*finding.detail), (3, "On timeout.\n# close(s)"), "{end}");
+    }
+    let json = "Hi.\r\n```json\r\n[\r\n{\"title\":\"Lost row\",\"priority\":0},\r\n\
+                {\"title\":\"Slow\",\"priority\":2}]\r\n```\r\nWhy.";
+    let found: Vec<_> =
+        Review::read(json).findings.into_iter().map(|f| (f.line, f.detail)).collect();
+    assert_eq!(found, [(4, String::new()), (5, "Why.".into())]);
+}
+
+#[test]
+fn an_entry_borrows_the_account_that_the_body_gives_of_it() {
+    let reply = "### P1 — Socket leaks\nSee `return Err(e)`.\n## Final findings\n\
+                 - P2 · a.rs · Slow\n- P1 · pool.rs · the socket is leaked";
+    let details: Vec<_> = Review::read(reply).findings.into_iter().map(|f| f.detail).collect();
+    assert_eq!(details, ["", "Socket leaks\nSee `return Err(e)`."]);
+}

@@ -1,4 +1,4 @@
-//! Where the closing list ends, and what counts as an entry of it.
+//! The closing list: how it is dressed, where it ends, and what counts as an entry of it.
 
 use super::*;
 
@@ -77,4 +77,116 @@ fn words_that_only_resemble_a_rating_raise_no_doubt() {
 fn an_unrated_entry_is_doubted_before_a_rated_one_too() {
     let review = listed("- the socket leaks on timeout\n- P2 · a.rs · Slow");
     assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+}
+
+#[test]
+fn the_closing_list_is_read_however_it_is_dressed() {
+    let headings = [
+        "## Final findings",
+        "# FINAL FINDINGS",
+        "**Final Findings:**",
+        "Final findings:",
+        "#### 5. Final findings (1)",
+        "Final findings\n---",
+    ];
+    let entries = [
+        "- P1 · pool.rs:40 · Socket leaks",
+        "* **P1** · pool.rs:40 · Socket leaks",
+        "1. [P1] pool.rs:40 · Socket leaks",
+        "- `P1` — pool.rs:40 · Socket leaks",
+        "- p1 · pool.rs:40 · Socket leaks",
+        "• P1: pool.rs:40 · Socket leaks",
+        "P1 | pool.rs:40 · Socket leaks",
+        "- P1 · pool.rs:40 ·\n  Socket\nleaks",
+        "```\n- P1 · pool.rs:40 · Socket leaks\n```",
+        "- P1 · <file and symbol> · <what is wrong, on one line>\n- P1 · pool.rs:40 · Socket leaks",
+        "- P0: none\n- P1 · pool.rs:40 · Socket leaks\n  - on timeout",
+        "### P1\n- pool.rs:40 · Socket leaks",
+        "- pool.rs:40\n  - P1 · Socket leaks",
+        "- nothing in `net.rs`\n- P1 · pool.rs:40 · Socket leaks",
+        "- ~~P0 · a.rs · Row is lost~~ (retracted)\n- P1 · pool.rs:40 · Socket leaks",
+        "- P1 · pool.rs:40 · Socket leaks\n\nHappy to look again.\n- Thanks",
+    ];
+    let nothing = [
+        "- none",
+        "None.",
+        "- **None**",
+        "- (none)",
+        "`- none`",
+        "- No findings.",
+        "- none (two P3 nits above)",
+        "```\n- none\n```",
+    ];
+    let mut replies = Vec::new();
+    for heading in headings {
+        let lists = entries.map(|e| (e, PLACED)).into_iter().chain(nothing.map(|n| (n, &[][..])));
+        for (list, expected) in lists {
+            let reply = format!("I read it.\n\n{heading}\n{list}\n");
+            replies.push((reply.replace('\n', "\r\n"), expected));
+            replies.push((format!("````markdown\n{reply}````"), expected));
+            replies.push((reply, expected));
+        }
+    }
+    assert_read(&replies.iter().map(|(reply, expected)| (&**reply, *expected)).collect::<Vec<_>>());
+    assert_read(&[
+        ("Final findings: none", &[]),
+        ("Final findings\n- P2 · a · Slow. P1 · b · Lost", &["P2 a · Slow.", "P1 b · Lost"]),
+        ("<review>\n## Final findings\n- P1 · pool.rs:40 · Socket leaks\n</review>", PLACED),
+        ("```rust\nlet cut = 1;\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
+        (
+            "## Final findings\n- P1 · a.rs · Row is lost\n\nNo, wait.\n\n\
+             ## Final findings\n- P1 · pool.rs:40 · Socket leaks",
+            PLACED,
+        ),
+    ]);
+}
+
+#[test]
+fn an_entry_keeps_its_words_whatever_they_look_like() {
+    let texts = [
+        "a.py __init__ · w*h*d overflows Vec<String>",
+        "n/a · None is returned",
+        "queue.rs · a P0 ticket sorts after, P2: never",
+        "--force · `a | b` is read as one",
+        "review · the fix is a bug",
+    ];
+    for text in texts {
+        assert_read(&[(&format!("## Final findings\n- P2 · {text}"), &[&format!("P2 {text}")])]);
+    }
+    assert_read(&[("- P1: a\u{1b}[2Jb leaks", &["P1 a�[2Jb leaks"])]);
+}
+
+#[test]
+fn a_list_that_cannot_be_read_in_full_is_doubted() {
+    let lists = [
+        "",
+        "-",
+        "- P1",
+        "- P1 ·",
+        "- High · pool.rs · Socket leaks",
+        "The socket leaks.",
+        "- none\n- the socket leaks",
+        "- P2 · a.rs · Slow\n- the socket leaks",
+        "- None of the writes is flushed",
+        "- P1 · <file and symbol> · <what is wrong, on one line>",
+    ];
+    for list in lists {
+        let review = Review::read(&format!("## Final findings\n{list}"));
+        assert_eq!(review.doubt, Some(Doubt::Unrecognised), "{list:?}");
+    }
+    let cut = Review::read("### P1 — Socket leaks\n\n## Final findings\n");
+    assert_eq!(
+        (shown(&cut.findings), cut.doubt),
+        (vec![LEAK[0].into()], Some(Doubt::Unrecognised))
+    );
+}
+
+#[test]
+fn the_doubt_names_what_the_list_lacks() {
+    let body = "### P1 — Row is lost\n### P1 — Socket leaks on timeout\n### P2 — Slow lookup\n";
+    let review =
+        Review::read(&format!("{body}## Final findings\n- P1 · pool.rs · the socket leaks"));
+    assert_eq!(shown(&review.findings), ["P1 pool.rs · the socket leaks"]);
+    let Some(Doubt::Unlisted(lacking)) = &review.doubt else { panic!("{review:?}") };
+    assert_eq!(shown(lacking), ["P1 Row is lost"]);
 }
