@@ -1,5 +1,6 @@
 //! Case files and sets, read as a whole. Most tests edit [`CLEAN`] and look at what changes.
 
+mod identity;
 mod integrity;
 mod noise;
 mod properties;

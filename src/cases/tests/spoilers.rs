@@ -61,3 +61,10 @@ fn a_context_repeats_a_must_name_line_from_two_thirds_of_its_phrases() {
         "repeats a Must name line",
     );
 }
+
+#[test]
+fn a_file_that_moves_out_of_the_workflow_folder_is_flagged() {
+    let header = "diff --git a/.workflow/plan.py b/shop/b.py\n--- a/.workflow/plan.py";
+    let file = CLEAN.replace("--- /dev/null", header);
+    assert_holds(&problems(&file).1, "11: the diff holds .workflow/plan.py");
+}
