@@ -84,7 +84,6 @@ impl<'a> Draft<'a> {
     /// Whether `block` is still a part of it.
     pub fn holds(&self, block: &Block) -> bool {
         let is_field = || !block.is_heading() && wording::field(&block.text).is_some();
-        let is_prose = self.block.shape == Shape::Text && block.shape == Shape::Text;
         let is_sibling = block.rank() == self.block.rank();
         let is_own_field = || wording::field(&self.block.text).is_some();
         // A second title starts the next finding.
@@ -93,7 +92,7 @@ impl<'a> Draft<'a> {
             return false;
         }
         block.rank() > self.block.rank()
-            || is_sibling && is_prose && (!block.opens_bold || is_field())
+            || is_sibling && block.shape == Shape::Text && (!block.opens_bold || is_field())
             || is_sibling && is_field() && (self.severity.is_some() || is_own_field())
     }
 
