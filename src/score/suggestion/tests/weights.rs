@@ -117,3 +117,29 @@ fn overlap_is_a_share_of_the_shorter_text() {
     let [short, long] = ["socket leak", "socket pool cache"].map(|text| corpus.bag([text]));
     assert_eq!(long.overlap(&short), 0.5);
 }
+
+#[test]
+fn a_closer_match_elsewhere_comes_before_a_looser_one_in_the_right_place() {
+    let target =
+        Target { what: "the socket leaks on timeout", ..leak_in("net/pool.rs Pool close") };
+    let findings = [
+        finding("net/pool.rs Pool close · the socket leaks"),
+        finding("a.py · the socket leaks on timeout"),
+    ];
+    assert!(rank(&target, &findings[..1]).names_it);
+    assert_eq!(rank(&target, &findings).order, [1, 0]);
+}
+
+#[test]
+fn of_two_findings_with_no_evidence_the_serious_one_comes_first() {
+    let minor = Finding { severity: Severity::P2, ..finding("it is slow") };
+    let ranking = rank(&leak_in("pool.rs"), &[minor, finding("it hangs")]);
+    assert_eq!(ranking, Ranking { order: vec![1, 0], names_it: false });
+}
+
+#[test]
+fn a_slip_that_only_drops_a_word_has_no_two_sides_to_quote() {
+    let changed = vec!["rows = load()", "rows = await load()"];
+    let clues = Clues::new(&Target { place: "", what: "wrong", changed, lines: vec![] });
+    assert_eq!(clues.weigh(&finding("the `await` above splits names at ` `")), 0.0);
+}
