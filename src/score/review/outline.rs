@@ -87,7 +87,7 @@ impl<'a> Walk<'a> {
         }
         // A group that a paragraph opens holds the paragraph after it, but no later one.
         let is_over = |scope: &mut Scope| {
-            let is_fresh = self.tellings.last().is_none_or(|last| last.finding.line < scope.line);
+            let is_fresh = self.tellings.last().is_none_or(|last| last.finding.line <= scope.line);
             let runs_on = block.shape == Shape::Text && scope.rank == block.rank() && is_fresh;
             scope.rank >= block.rank()
                 && !(runs_on && marker.is_none() && block.line <= scope.line + 2)

@@ -139,6 +139,7 @@ fn a_group_passes_its_severity_to_its_members_alone() {
     assert_read(&[
         ("P1:\n\nSocket leaks", LEAK),
         ("P2: Slow lookup\n\nP1:\n\nSocket leaks", &["P2 Slow lookup", "P1 Socket leaks"]),
+        ("P2: Slow lookup; P1:\n\nSocket leaks", &["P2 Slow lookup;", "P1 Socket leaks"]),
         ("P1 (2)\n- Socket leaks\n- Row is lost", TWO),
         ("P1: 2 findings:\n- Socket leaks\n- Row is lost", TWO),
         ("## P1\n| Where | What |\n|-|-|\n| pool.rs:40 | Socket leaks |", PLACED),
