@@ -126,7 +126,7 @@ impl<'a> Walk<'a> {
         } else if block.is_heading() || !(is_tally || block.text.ends_with('.')) {
             self.open_scope(block, Some(marker.severity));
             // In the list, a severity with nothing after it or under it was cut off.
-            if self.is_list && block.shape == Shape::Item {
+            if self.is_list && matches!(block.shape, Shape::Item | Shape::Row) {
                 self.start(block, None, &block.text);
             }
         }

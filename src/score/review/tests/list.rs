@@ -190,3 +190,9 @@ fn the_doubt_names_what_the_list_lacks() {
     let Some(Doubt::Unlisted(lacking)) = &review.doubt else { panic!("{review:?}") };
     assert_eq!(shown(lacking), ["P1 Row is lost"]);
 }
+
+#[test]
+fn a_table_that_is_cut_off_after_a_severity_is_doubted() {
+    let review = listed("| Sev | Where | What |\n|-|-|-|\n| P2 | a.rs | Slow |\n| P1 |");
+    assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+}
