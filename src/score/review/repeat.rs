@@ -123,7 +123,7 @@ struct Known<'a>(Corpus<'a>, Vec<Bag>);
 impl<'a> Known<'a> {
     /// Fewer terms than this may be a mere name for any fault: "Boundary error".
     const TELLING: usize = 4;
-    /// A rewording keeps more of the shorter text's terms than this.
+    /// A rewording keeps at least this share of the shorter text's terms.
     const SHARED: f32 = 0.2;
 
     fn new(findings: &[&'a Finding]) -> Self {

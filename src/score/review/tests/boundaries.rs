@@ -126,6 +126,7 @@ fn a_severity_inside_a_word_or_a_sentence_rates_nothing() {
         "- P1_MAX: the cap is fine",
         "- P10: the rule is followed",
         "I checked the ticket [P1 queue]",
+        "The blocker (P1) of the last round is gone.",
         "Not P1: the caller checks it.",
         "- 2 P1 tickets are closed by it",
         "P1: (none), the retry path holds",
@@ -191,4 +192,6 @@ fn a_finding_that_is_titled_by_its_place_outlasts_the_next() {
     let reply = "### P1 — pool.rs:40\nSocket leaks.\n\n### P2 — Slow lookup\nOn every call.";
     let severities: Vec<_> = Review::read(reply).findings.iter().map(|it| it.severity).collect();
     assert_eq!(severities, [Severity::P1, Severity::P2]);
+    let nested = "- P2: pool.rs:40\n  - P1: Socket leaks";
+    assert_read(&[(nested, &["P2 pool.rs:40", "P1 Socket leaks"])]);
 }

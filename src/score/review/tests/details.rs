@@ -51,6 +51,10 @@ fn an_entry_borrows_an_account_in_other_words_but_none_of_another_fault() {
             "### P1 — Socket leaks on timeout\n## Final findings\n- P1 · Socket leaks",
             "Socket leaks on timeout",
         ),
+        (
+            "### P1 — Idle socket stays open\n## Final findings\n- P1 · Socket leaks",
+            "Idle socket stays open",
+        ),
         ("### P2 — Slow lookup\nIt scans.\n## Final findings\n- P1 · Socket leaks", ""),
     ]);
 }

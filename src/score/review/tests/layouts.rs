@@ -142,3 +142,16 @@ fn a_finding_carries_the_context_around_its_marker() {
         ),
     ]);
 }
+
+#[test]
+fn an_old_finding_starts_with_as_much_as_fits_of_a_long_heading() {
+    let heading = "Pre-existing problems that this change neither causes nor makes any worse";
+    let text = &Review::read(&format!("## {heading}\n- P1: Socket leaks")).findings[0].text;
+    assert!(text.starts_with("Pre-existing") && text.ends_with("…: Socket leaks"), "{text}");
+}
+
+#[test]
+fn a_finding_is_shown_in_the_form_of_the_list_whatever_its_layout() {
+    let review = Review::read("### Socket leaks\nFile: pool.rs:40\nSeverity: P1");
+    assert_eq!(review.findings[0].to_string(), "P1 · pool.rs:40 · Socket leaks");
+}

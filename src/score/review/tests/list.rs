@@ -75,8 +75,10 @@ fn words_that_only_resemble_a_rating_raise_no_doubt() {
 
 #[test]
 fn an_unrated_entry_is_doubted_before_a_rated_one_too() {
-    let review = listed("- the socket leaks on timeout\n- P2 · a.rs · Slow");
-    assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+    for indent in ["", "  "] {
+        let review = listed(&format!("- the socket leaks on timeout\n{indent}- P2 · a.rs · Slow"));
+        assert_eq!(review.doubt, Some(Doubt::Unrecognised), "{indent:?}");
+    }
 }
 
 #[test]
@@ -130,6 +132,7 @@ fn the_closing_list_is_read_however_it_is_dressed() {
     assert_read(&replies.iter().map(|(reply, expected)| (&**reply, *expected)).collect::<Vec<_>>());
     assert_read(&[
         ("Final findings: none", &[]),
+        ("## Final findings: P1 · pool.rs:40 · Socket leaks", PLACED),
         ("Final findings\n- P2 · a · Slow. P1 · b · Lost", &["P2 a · Slow.", "P1 b · Lost"]),
         ("<review>\n## Final findings\n- P1 · pool.rs:40 · Socket leaks\n</review>", PLACED),
         ("```rust\nlet cut = 1;\n\n## Final findings\n- P1 · pool.rs:40 · Socket leaks", PLACED),
@@ -195,4 +198,18 @@ fn the_doubt_names_what_the_list_lacks() {
 fn a_table_that_is_cut_off_after_a_severity_is_doubted() {
     let review = listed("| Sev | Where | What |\n|-|-|-|\n| P2 | a.rs | Slow |\n| P1 |");
     assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+}
+
+#[test]
+fn the_heading_of_a_group_is_no_entry() {
+    let entries = "Severity: P1\nTitle: Socket leaks\nSeverity: P1\nTitle: Row is lost";
+    assert_listed(&[(&format!("### P1\n{entries}"), TWO)]);
+}
+
+#[test]
+fn an_entry_rewords_a_finding_of_the_body_if_they_share_one_term_in_five() {
+    let list = "## Final findings\n- P1 · a.rs · the socket of a slow peer stays open on timeout";
+    let is_doubted = |title| Review::read(&format!("### P1 — {title}\n{list}")).doubt.is_some();
+    assert!(!is_doubted("Leaked socket handles exhaust the pool"));
+    assert!(is_doubted("Leaked socket handles exhaust the worker pool"));
 }

@@ -12,11 +12,12 @@ use super::*;
 
 #[test]
 fn time_grows_no_faster_than_the_reply() {
-    let replies: [fn(usize) -> String; 8] = [
+    let replies: [fn(usize) -> String; 9] = [
         |n| "not a P1 ".repeat(n) + NONE,
         |n| format!("{0}## Final findings\n{0}", "- P1 · a.rs f · it leaks\n".repeat(n / 4)),
         |n| "> - ".repeat(n) + "P1: it leaks",
         |n| "{\"a\":\n".repeat(n),
+        |n| "{\"a\":".repeat(n) + "1" + &"}".repeat(n),
         |n| "P1: a leak. ".repeat(n),
         |n| "![".repeat(n) + &"](u)".repeat(n),
         |n| format!("## {}\n{}", "a.rs".repeat(n), "- P1: it leaks\n".repeat(n)),
@@ -53,4 +54,10 @@ fn no_text_breaks_the_reader() {
         let is_clean = review.findings.is_empty() && review.doubt.is_none();
         assert!(!is_clean || reply.contains("Final findings"), "{reply:?}");
     }
+}
+
+#[test]
+fn no_finding_is_lost_from_a_reply_with_too_many_to_compare() {
+    let reply = format!("### P1 — Row is lost\n## More\n{}", "- P1: Socket leaks\n".repeat(300));
+    assert_eq!(Review::read(&reply).findings.len(), 301);
 }
