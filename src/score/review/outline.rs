@@ -23,7 +23,7 @@ pub struct Outline {
     pub findings: Vec<Finding>,
     /// Whether some entry says that there is nothing.
     pub says_none: bool,
-    /// Whether some entry is neither a finding nor a denial.
+    /// Whether some entry is neither a finding nor a denial, or it ends in a bare severity.
     pub has_unread: bool,
 }
 
@@ -40,10 +40,13 @@ impl Outline {
             walk.step(block, marker.as_ref());
         }
         walk.finish_draft();
+        let last = marked.last().and_then(|(_, marker)| marker.as_ref());
+        let is_cut =
+            last.is_some_and(|last| last.text.is_empty() && last.position != Position::Field);
         Self {
             findings: repeat::merge(walk.tellings),
             says_none: walk.says_none,
-            has_unread: walk.has_unread,
+            has_unread: walk.has_unread || is_cut,
         }
     }
 }

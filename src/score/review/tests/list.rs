@@ -195,9 +195,15 @@ fn the_doubt_names_what_the_list_lacks() {
 }
 
 #[test]
-fn a_table_that_is_cut_off_after_a_severity_is_doubted() {
-    let review = listed("| Sev | Where | What |\n|-|-|-|\n| P2 | a.rs | Slow |\n| P1 |");
-    assert_eq!(review.doubt, Some(Doubt::Unrecognised));
+fn a_list_of_any_shape_that_is_cut_off_after_a_severity_is_doubted() {
+    for entries in [
+        "| Sev | Where | What |\n|-|-|-|\n| P2 | a.rs | Slow |\n| P1 |",
+        "P2 · a.rs · Slow\nP1 ·",
+        "### P2\n- a.rs · Slow\n### P1",
+    ] {
+        assert_eq!(listed(entries).doubt, Some(Doubt::Unrecognised), "{entries}");
+    }
+    assert_eq!(listed("Title: Socket leaks\nSeverity: P1").doubt, None);
 }
 
 #[test]
