@@ -37,10 +37,17 @@ pub fn private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// A new private folder in `parent`, with no link in its path. It is removed when it is dropped.
-pub fn temporary_folder(parent: &Path, prefix: &str) -> io::Result<TempDir> {
+/// A new private folder, with no link in its path. It is removed when it is dropped.
+pub fn temporary_folder(prefix: &str) -> Result<TempDir> {
+    let temp = std::env::temp_dir();
+    temp.canonicalize().and_then(|real| temporary_folder_in(&real, prefix)).with_context(|| {
+        format!("cannot write in {}; set TMPDIR to a writable folder", temp.display())
+    })
+}
+
+pub fn temporary_folder_in(parent: &Path, prefix: &str) -> io::Result<TempDir> {
     let private = Permissions::from_mode(0o700);
-    tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent.canonicalize()?)
+    tempfile::Builder::new().prefix(prefix).permissions(private).tempdir_in(parent)
 }
 
 /// Writes a file whole or not at all. A link stays a link, and permissions stay as they are.

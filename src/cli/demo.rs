@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::args::{CandidateArgs, ServerArgs, SetArgs, quoted};
 use super::calls::{self, Resumable};
@@ -41,8 +41,7 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<Exit> {
-        let mut folder = disk::temporary_folder(&std::env::temp_dir(), "practice-")
-            .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
+        let mut folder = disk::temporary_folder("practice-")?;
         let (set, state) = (folder.path().join("set"), folder.path().join("evals"));
         samples::install(&set)?;
         git::init_practice(&set, &folder.path().join("remote.git"))?;

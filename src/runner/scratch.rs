@@ -31,10 +31,7 @@ impl Yard {
             // What cannot be removed now is tried again by the next run.
             let _ = sweep(&link.path());
         }
-        let temp = std::env::temp_dir();
-        let root = disk::temporary_folder(&temp, "work-").with_context(|| {
-            format!("cannot write in {}; set TMPDIR to a writable folder", temp.display())
-        })?;
+        let root = disk::temporary_folder("work-")?;
         let lock = File::create(root.path().join("lock"))?;
         lock.lock()?;
         let link = links.join(root.path().file_name().unwrap_or_default());
@@ -47,7 +44,7 @@ impl Yard {
     }
 
     pub fn scratch(&self) -> io::Result<Scratch> {
-        Ok(Scratch(disk::temporary_folder(self.root.path(), "")?.keep()))
+        Ok(Scratch(disk::temporary_folder_in(self.root.path(), "")?.keep()))
     }
 }
 

@@ -7,7 +7,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::cli::Exit;
 use crate::cli::args::at_least_one;
@@ -119,8 +119,7 @@ impl Bench<'_> {
         planting: Option<&Planting<'_>>,
         timeout: Duration,
     ) -> Result<(Ran, Duration)> {
-        let private = disk::temporary_folder(&std::env::temp_dir(), "verify-")
-            .context("cannot make a temporary folder; set TMPDIR to a writable one")?;
+        let private = disk::temporary_folder("verify-")?;
         let root = private.path().join("checkout");
         let folder = self.source.check_out(self.change.span.after, &root)?;
         if let Some(planting) = planting {
