@@ -1,7 +1,7 @@
 //! Arguments that several commands share.
 
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -131,10 +131,4 @@ impl ServerArgs {
     pub fn serve(&self, Identity { vendor, model, effort }: &Identity) -> Result<Candidate> {
         Candidate::choose(vendor, model, effort, self.cli, self.command.as_deref())
     }
-}
-
-/// `path` as one word of a shell command.
-pub fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    shlex::try_quote(&path).map_or_else(|_| path.to_string(), Into::into)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::args::{CandidateArgs, ServerArgs, SetArgs, quoted};
+use super::args::{CandidateArgs, ServerArgs, SetArgs};
 use super::calls::{self, Resumable};
 use super::exit::{Exit, Halt};
 use super::record::{self, PublishArgs};
@@ -16,6 +16,7 @@ use crate::disk;
 use crate::exam::{OpenRun, State, baseline};
 use crate::git;
 use crate::runner::Caller;
+use crate::text;
 use crate::ui::terminal::Stream;
 use crate::ui::{self, terminal};
 
@@ -76,7 +77,7 @@ impl Demo {
             false => format!(
                 "The demo's folder is kept. Its run needs this before any evals command:\n  \
                  XDG_STATE_HOME={} {}",
-                quoted(folder.path()),
+                text::quoted(folder.path()),
                 run.way_on()
             ),
         };
@@ -102,7 +103,7 @@ impl Demo {
                 ["builtin", "lint-baseline", "default"].map(|word| Some(word.to_owned()));
             reviewer.candidate = CandidateArgs { vendor, model, effort };
             reviewer.server.command =
-                Some(format!("{} baseline", quoted(&std::env::current_exe()?)));
+                Some(format!("{} baseline", text::quoted(&std::env::current_exe()?)));
             // It costs nothing, so only a person who wants the whole sitting is asked.
             reviewer.yes |= !terminal::can_ask();
         }

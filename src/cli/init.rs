@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Exit;
-use super::args::{SetArgs, quoted};
+use super::args::SetArgs;
 use super::exit::Halt;
 use crate::cases::{FOLDER, samples};
 use crate::exam::Instructions;
 use crate::git::{self, Published};
 use crate::score::FEWEST_CASES;
+use crate::text;
 use crate::ui::terminal;
 use crate::ui::terminal::Stream;
 
@@ -75,7 +76,7 @@ impl Init {
     }
 
     fn next_steps(&self, root: &Path) -> String {
-        let root = quoted(root);
+        let root = text::quoted(root);
         let naming = match self.set.set {
             Some(_) => format!("Have every command use it:\n  export EVALS_SET={root}\n"),
             None => String::new(),

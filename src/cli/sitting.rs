@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::calls::{self, halt};
+use super::calls::{self, Resumable, halt};
 use super::exit::{Exit, Halt};
 use super::record;
 use super::worker::{self, Errand};
@@ -85,10 +85,8 @@ impl Sitting<'_> {
                 ui::marking::mark(run)?;
             }
             if run.state() != State::Marked {
-                terminal::say(&format!(
-                    "The marks so far are saved. Go on with:\n  evals resume --run {}",
-                    run.id
-                ));
+                let way_on = run.way_on();
+                terminal::say(&format!("The marks so far are saved. Go on with:\n  {way_on}"));
                 return Ok(Exit::Done);
             }
             terminal::out(&ui::run::report(run))?;

@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
 
 use super::Arguments;
-use super::args::quoted;
+use crate::text;
 use crate::ui::advice::{self, Carried};
 
 /// They say what a command is about, so a suggested command would mean something else without them.
@@ -56,7 +56,10 @@ fn given(command: &Command, matches: &ArgMatches) -> Vec<(&'static str, String)>
         let typed = Path::new(matches.get_raw(id).filter(|_| is_typed)?.next()?);
         // Cases are made in another folder: that of their code.
         let is_anchored = flag == "--set" && !typed.starts_with("~");
-        Some((flag, quoted(&if is_anchored { path::absolute(typed).ok()? } else { typed.into() })))
+        Some((
+            flag,
+            text::quoted(&if is_anchored { path::absolute(typed).ok()? } else { typed.into() }),
+        ))
     };
     CARRIED.into_iter().filter_map(value).collect()
 }

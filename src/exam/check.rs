@@ -87,7 +87,7 @@ pub struct Check<'a> {
     pub cases: Vec<CaseCheck<'a>>,
     /// The set's files that are not current cases. A broken file must not hide a miss unnoticed.
     pub left_out: Vec<&'a str>,
-    /// The other candidates that the ledger has, newest first.
+    /// Where the ledger lacks this candidate, those that it has, newest first.
     pub others: Vec<&'a Identity>,
     /// How many of the ledger's blocks are the candidate's, on any cases and instructions.
     pub results: usize,
@@ -106,10 +106,8 @@ impl<'a> Check<'a> {
         subject: &Subject,
         allow_unsealed: bool,
     ) -> Self {
-        let (blocks, others): (Vec<&Recorded>, Vec<_>) =
-            ledger.recorded().partition(|block| subject.is(&block.candidate));
-        let mut seen = HashSet::new();
-        let others = others.into_iter().rev().map(|block| &block.candidate);
+        let blocks: Vec<&Recorded> =
+            ledger.recorded().filter(|block| subject.is(&block.candidate)).collect();
         let (mut by_hash, mut names) = (HashMap::<_, Vec<Evidence>>::new(), HashSet::new());
         for &block in &blocks {
             for arm in &block.arms {
@@ -150,7 +148,7 @@ impl<'a> Check<'a> {
         let mut check = Self {
             cases: Vec::from_iter(set.current()).into_par_iter().map(check_case).collect(),
             left_out: left_out.map(|entry| entry.name.as_str()).collect(),
-            others: others.filter(|other| seen.insert(other.to_string())).collect(),
+            others: if blocks.is_empty() { candidates(ledger) } else { Vec::new() },
             results: blocks.len(),
             freehand,
             reasons: Vec::new(),
@@ -260,6 +258,12 @@ pub fn lacking(
     let counts = |newest: Evidence| newest.arm.adds_up && (newest.block.is_sealed || !is_sealed);
     let lacking = check.cases.iter().filter(|case| !case.newest.is_ok_and(counts));
     lacking.map(|case| case.case.clone()).collect()
+}
+
+fn candidates(ledger: &Ledger) -> Vec<&Identity> {
+    let mut seen = HashSet::new();
+    let newest_first = ledger.recorded().rev().map(|block| &block.candidate);
+    newest_first.filter(|candidate| seen.insert(candidate.to_string())).collect()
 }
 
 fn freehand<'a>(ledger: &'a Ledger, candidate: &Identity, is_any_of_use: bool) -> Option<&'a str> {

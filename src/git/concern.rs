@@ -96,8 +96,7 @@ impl std::error::Error for Concern {}
 
 /// `remedy`, with its git commands addressed to the repository at `root`: people stand in another.
 pub fn addressed(remedy: impl fmt::Display, root: &Path) -> String {
-    let root = root.to_string_lossy();
-    let root = shlex::try_quote(&root).unwrap_or_default();
+    let root = text::quoted(root);
     let address = |found: &Captures| match &found[1] {
         "config --global" | "commit` failed" => found[0].to_owned(),
         rest => format!("`git -C {root} {rest}"),

@@ -28,15 +28,13 @@ impl Shelf {
 
     /// The folders of its runs, newest first.
     pub fn runs(&self) -> Vec<PathBuf> {
-        let mut folders: Vec<PathBuf> = children(&self.0).collect();
-        folders.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
-        folders
+        unhidden(&self.0).rev().collect()
     }
 
     /// The folder of the run `id`, on this shelf or another of its kind.
     pub fn find(&self, id: &str) -> Option<PathBuf> {
         let is_id = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        let shelves = std::iter::once(self.0.clone()).chain(children(self.0.parent()?));
+        let shelves = std::iter::once(self.0.clone()).chain(unhidden(self.0.parent()?));
         shelves.filter(|_| is_id).map(|shelf| shelf.join(id)).find(|folder| folder.is_dir())
     }
 
@@ -82,10 +80,8 @@ impl Shelf {
     }
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    disk::entries(folder)
-        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        .map(|entry| entry.path())
+fn unhidden(folder: &Path) -> impl DoubleEndedIterator<Item = PathBuf> + use<> {
+    disk::children(folder).into_iter().filter(|path| !disk::name(path).starts_with('.'))
 }
 
 /// The minute in UTC, then the moment within it in base 36, so that ids sort by age.

@@ -10,6 +10,6 @@ mod words;
 pub use fingerprint::{fingerprint, significant_lines};
 pub use inert::{excerpt, inert, inert_code, one_line, steers, unusual};
 pub use markdown::{escape, unescape};
-pub use phrasing::{count, first_few, rounded, seconds, sentence};
+pub use phrasing::{count, first_few, quoted, rounded, seconds, sentence};
 pub use reading::{FILE_LIMIT, decode, glimpse, read, read_from};
 pub use words::{base_name, lines, one_spaced, pattern, slug, spaced_words, words};

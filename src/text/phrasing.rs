@@ -1,4 +1,6 @@
-//! Our own sentences, lists and figures, as people read them.
+//! Our own sentences, lists, figures and paths, as people read them.
+
+use std::path::Path;
 
 use super::one_line;
 
@@ -22,6 +24,12 @@ pub fn first_few(names: impl IntoIterator<Item = impl ToString>) -> Option<Strin
         names.push(format!("and {more} more"));
     }
     (!names.is_empty()).then(|| one_line(&names.join(", ")))
+}
+
+/// `path` as one word of a shell command.
+pub fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    shlex::try_quote(&path).map_or_else(|_| path.to_string(), Into::into)
 }
 
 /// A count of tokens as people read it: 950, 9.5k, 212k, 1.2M.

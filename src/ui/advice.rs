@@ -1,9 +1,9 @@
 //! The commands that messages suggest.
 //! Each gets the flags that keep it to the same set, run or file.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use regex_lite::Captures;
+use regex_lite::{Captures, Regex};
 
 use crate::text;
 
@@ -16,6 +16,9 @@ pub struct Carried {
 }
 
 static CARRIED: OnceLock<Vec<Carried>> = OnceLock::new();
+
+static COMMAND: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?m)(`|^ +)(?<command>evals [^`\n]*)"));
 
 pub fn carry(commands: Vec<Carried>) {
     CARRIED.get_or_init(|| commands);
@@ -35,6 +38,5 @@ pub fn completed(message: &str) -> String {
         let needed = flags.iter().filter(|(flag, _)| is_needed(flag));
         needed.fold(found[0].to_owned(), |all, (flag, value)| format!("{all} {flag} {value}"))
     };
-    let command = text::pattern(r"(?m)(`|^ +)(?<command>evals [^`\n]*)");
-    command.replace_all(message, complete).into_owned()
+    COMMAND.replace_all(message, complete).into_owned()
 }

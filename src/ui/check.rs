@@ -36,7 +36,7 @@ pub fn text(check: &Check, candidate: &Identity, instructions: &Instructions) ->
         "Left out",
         (!check.left_out.is_empty()).then(left_out).as_deref().map(advice::completed),
     );
-    rows.add_all("Examined", text::first_few(&check.others).filter(|_| check.results == 0));
+    rows.add_all("Examined", text::first_few(&check.others));
 
     let mut parts = vec![rows.to_string()];
     if check.results > 0 {

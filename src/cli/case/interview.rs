@@ -9,7 +9,6 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::CaseArgs;
 use crate::cases::{self, Defect};
 use crate::cli::Exit;
-use crate::cli::args::quoted;
 use crate::cli::exit::Halt;
 use crate::git::source::Source;
 use crate::seed::{Change, context};
@@ -96,7 +95,7 @@ impl Interview {
 
     pub fn remember(&mut self, flag: &str, answer: &str) {
         if !flag.is_empty() && !answer.is_empty() {
-            self.typed.push(format!("{flag}={}", quoted(Path::new(answer))));
+            self.typed.push(format!("{flag}={}", text::quoted(Path::new(answer))));
         }
     }
 

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::args::ProjectArgs;
-use crate::cli::args::quoted;
 use crate::cli::{Exit, calls};
 use crate::skills::files::{Listing, Project};
 use crate::skills::learning::revision;
@@ -59,7 +58,7 @@ fn pending(project: &Project) -> impl Iterator<Item = String> {
     let proposal = |Listing { skill, .. }: &Listing| {
         let file = revision::proposal_file(skill);
         project.root.join(&file).exists().then(|| {
-            let command = format!("evals skill improve {} --apply", quoted(skill.name.as_ref()));
+            let command = format!("evals skill improve {} --apply", text::quoted(skill.name.as_ref()));
             format!("A revision waits in {}. Unless the project has changed since it was measured, this \
                  puts it in place:\n  {command}", file.display())
         })

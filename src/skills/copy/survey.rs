@@ -120,14 +120,17 @@ impl Survey {
                 links.push((path, file));
                 continue;
             }
-            let is_key = key.is_at(&path, &file)
-                || metadata.is_file() && key.is_packed_in(&path, &file, is_untracked);
             // Opening a named pipe would block.
-            let is_read = !is_key && metadata.is_file();
-            let text = is_read.then(|| key::text_of(&path, &file, is_untracked)).flatten();
+            if !metadata.is_file() {
+                continue;
+            }
+            if key.is_at(&path, &file) || key.is_packed_in(&path, &file, is_untracked) {
+                self.withheld.push(path);
+                continue;
+            }
+            let text = key::text_of(&path, &file, is_untracked);
             let reading = text.as_ref().map(|text| key.read(&path, text, is_untracked));
-            match reading.unwrap_or(if is_key { Reading::Key } else { Reading::Harmless }) {
-                _ if !metadata.is_file() => continue,
+            match reading.unwrap_or(Reading::Harmless) {
                 Reading::Key => {
                     self.withheld.push(path);
                     continue;
