@@ -12,13 +12,12 @@ use super::record::{self, PublishArgs};
 use super::run::{Reviewer, Start};
 use super::sitting::Sitting;
 use crate::cases::samples;
-use crate::disk;
 use crate::exam::{OpenRun, State, baseline};
 use crate::git;
 use crate::runner::Caller;
-use crate::text;
 use crate::ui::terminal::Stream;
 use crate::ui::{self, terminal};
+use crate::{disk, text};
 
 /// Run a whole exam on the sample set, in a temporary repository
 ///

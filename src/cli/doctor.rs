@@ -182,7 +182,7 @@ async fn examine(
         let effort = proof.effort.map_or("no effort".into(), |effort| format!("effort {effort}"));
         format!(
             "a request for {model} has {effort}, no tools, no canary, and {size:.1} kB beyond \
-                 the prompt"
+             the prompt"
         )
     });
     vec![

@@ -14,8 +14,7 @@ use crate::exam::Instructions;
 use crate::git::{self, Published};
 use crate::score::FEWEST_CASES;
 use crate::text;
-use crate::ui::terminal;
-use crate::ui::terminal::Stream;
+use crate::ui::terminal::{self, Stream};
 
 const README: &str = "\
 # Reviewer exam cases

@@ -41,7 +41,7 @@ impl<'a> SideBySide<'a> {
                 format!(
                     "the runs had different instructions ({} and {}), so a difference would not be \
                  the candidates'; examine both with the same, or compare instructions with `evals \
-                 run reviewer --change`",
+                     run reviewer --change`",
                     ours[0].instructions, theirs[0].instructions
                 )
             })?;

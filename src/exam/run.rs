@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::event::{Event, Reached, Recording};
 use super::{Call, Plan, Summary};
 use crate::cases::Set;
-use crate::disk;
 use crate::journal::{self, Replay};
 use crate::runner::{Attempt, Job, Provenance, Spend, Standing, excuse, seal_in_words};
 use crate::score::{ItemId, Mark, Review};
-use crate::text;
+use crate::{disk, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

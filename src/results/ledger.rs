@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use super::{Recorded, has_year};
 use crate::cases::cap::Records;
 use crate::cases::{FOLDER, fence};
-use crate::disk;
-use crate::text;
+use crate::{disk, text};
 
 const FILE: &str = "RESULTS.md";
 const LIMIT: u64 = 256 << 20;

@@ -83,7 +83,7 @@ impl Caller {
                 let program = which::which(name).ok().with_context(|| {
                     format!(
                         "cannot run {name:?}; give --command an executable file (chmod +x), \
-                             or a program on PATH"
+                         or a program on PATH"
                     )
                 })?;
                 let mut environment = Environment::inherited();

@@ -18,8 +18,7 @@ use super::run::{OpenRun, Run};
 use super::tally::{Grade, Tally};
 use super::telemetry::Cycle;
 use super::trace;
-use crate::disk;
-use crate::text;
+use crate::{disk, text};
 
 /// Fails before anything is paid for, if the results could not be kept.
 pub fn ensure_possible(project: &Project, plan: &Plan) -> Result<()> {

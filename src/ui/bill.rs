@@ -107,7 +107,7 @@ impl Bill<'_> {
             rows.add(
                 "Note",
                 "The file has uncommitted edits, which neither arm holds. \
-                              --uncommitted examines them.",
+                 --uncommitted examines them.",
             );
         }
     }

@@ -26,7 +26,7 @@ fn a_call_learns_nothing_of_the_exam() {
     sandbox.script(
         "all",
         "{ env; pwd; ls -A; echo \"$prompt\"; } > \"$here/seen.$topic.$side\"; \
-                           pwd >> \"$here/folders\"",
+         pwd >> \"$here/folders\"",
     );
     sandbox.exam(&["--yes"]).ok();
     for call in sandbox.calls() {
@@ -99,7 +99,7 @@ fn a_failure_is_retried_once_and_a_second_is_a_miss_or_an_unreviewed_twin() {
     assert!(
         block.contains(
             "- Misses: seeded-b (P1 · shop/b.py fee_b · failed twice)\n\
-         - Not reviewed: seeded-c (failed twice)\n"
+             - Not reviewed: seeded-c (failed twice)\n"
         ),
         "{block}"
     );

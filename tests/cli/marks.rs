@@ -64,11 +64,11 @@ fn marks_score_and_can_be_changed_until_the_run_is_recorded() {
     sandbox.evals(&["mark", "D1=F1"]).ok();
     let run = sandbox.show();
     assert_eq!(run["state"], "marked");
-    let expected = json!({ "arm": "head", "named": 2, "planted": 3, "missed": { "named": 1, "planted": 1 },
-        "seeded": {
-            "named": 1,
-            "planted": 2,
-        }, "false_alarms": 1, "clean_diffs": 3, "meets_bar": false });
+    let expected = json!({
+        "arm": "head", "named": 2, "planted": 3,
+        "missed": { "named": 1, "planted": 1 }, "seeded": { "named": 1, "planted": 2 },
+        "false_alarms": 1, "clean_diffs": 3, "meets_bar": false,
+    });
     expected
         .as_object()
         .unwrap()

@@ -70,7 +70,7 @@ fn a_refused_edit_leaves_every_file_as_it_was() {
         let (set, _remote) = world();
         set.sh(
             "echo edited >> README.md; echo mine > untracked; echo x > staged; git add staged; \
-                ln -s nowhere dangling",
+             ln -s nowhere dangling",
         );
         let before = (set.status(), set.head());
         for (edit, cause) in [
@@ -144,7 +144,7 @@ fn an_ignored_file_is_written_but_published_only_once_it_is_added() {
         let (set, remote) = world();
         set.sh(&format!(
             "echo RESULTS.md > .gitignore; git rm -q --cached {RESULTS}; git add .; \
-                         git commit -qm Ignore"
+             git commit -qm Ignore"
         ));
         assert_mentions(set.stall(&record("a")), &["git add -f strict-reviewer/RESULTS.md"]);
         set.sh(&format!("git add -f {RESULTS}"));

@@ -16,7 +16,7 @@ fn skills() -> Folder {
         repo.write("review.md", rules(version));
         repo.sh(&format!(
             "git add .; git commit -qm {version}; git tag {version}; git commit -q \
-                          --allow-empty -m 'After {version}'"
+             --allow-empty -m 'After {version}'"
         ));
     }
     repo

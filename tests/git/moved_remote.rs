@@ -125,7 +125,7 @@ fn a_changed_file_in_the_way_is_left_alone_and_the_block_is_pushed_anyway() {
             let other = remote.clone_as("other");
             other.sh(&format!(
                 "echo theirs >> README.md; mkdir new; echo theirs > new/file; rm \
-                               {CASE}; git add .; git commit -qm Theirs"
+                 {CASE}; git add .; git commit -qm Theirs"
             ));
             other.push(&record("b"));
             set.sh(mine);

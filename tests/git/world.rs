@@ -116,7 +116,7 @@ pub fn world() -> (Folder, Folder) {
     set.write("README.md", "read me\n");
     set.sh(
         "git init -q; git add .; git commit -qm Start; git remote add origin ~/remote.git; git \
-            push -qu origin main",
+         push -qu origin main",
     );
     (set, remote)
 }

@@ -127,8 +127,8 @@ impl<'a> Proposal<'a> {
         warnings.extend((!secrets.is_empty()).then(|| {
             format!(
                 "a case is shared through git and sent to every candidate, and this one holds \
-                     what looks like a secret:\n{}\n\
-                     To leave a file out, end the command with -- ':!PATH'",
+                 what looks like a secret:\n{}\n\
+                 To leave a file out, end the command with -- ':!PATH'",
                 secrets.join("\n")
             )
         }));
@@ -138,7 +138,7 @@ impl<'a> Proposal<'a> {
         warnings.extend(self.set.usable().find(is_same_twin).map(|other| {
             format!(
                 "{} has the same twin, so one false alarm may count twice; another change \
-                     teaches more",
+                 teaches more",
                 other.name
             )
         }));

@@ -98,7 +98,7 @@ impl Bench<'_> {
         if !caught.is_empty() {
             self.control(
                 "passed on the shipped code at first and fails on it now, so its \
-                          failures prove nothing; make it repeatable",
+                 failures prove nothing; make it repeatable",
             )
             .await?;
         }

@@ -135,7 +135,7 @@ impl AgentArgs {
         let mut agent = chosen("agent", &self.agent, self.agent_cli, &self.agent_command)?
             .context(
                 "name the agent, as in --agent anthropic:claude-sonnet-5-5:high, or give \
-             --agent-command",
+                 --agent-command",
             )?;
         if let Some(command) = &self.agent_command {
             into_the_copy(&mut agent, command, &env::current_dir()?);

@@ -58,9 +58,13 @@ fn pending(project: &Project) -> impl Iterator<Item = String> {
     let proposal = |Listing { skill, .. }: &Listing| {
         let file = revision::proposal_file(skill);
         project.root.join(&file).exists().then(|| {
-            let command = format!("evals skill improve {} --apply", text::quoted(skill.name.as_ref()));
-            format!("A revision waits in {}. Unless the project has changed since it was measured, this \
-                 puts it in place:\n  {command}", file.display())
+            let command =
+                format!("evals skill improve {} --apply", text::quoted(skill.name.as_ref()));
+            format!(
+                "A revision waits in {}. Unless the project has changed since it was measured, \
+                 this puts it in place:\n  {command}",
+                file.display()
+            )
         })
     };
     unfinished.into_iter().chain(project.skills.iter().filter_map(proposal))

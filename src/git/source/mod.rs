@@ -131,7 +131,7 @@ impl Source {
         self.raw.find_blob(id).ok().with_context(|| {
             format!(
                 "the repository lacks a version of {path}; if it is a partial clone, run `git \
-                     fetch --refetch --no-filter` there"
+                 fetch --refetch --no-filter` there"
             )
         })
     }

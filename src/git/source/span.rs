@@ -63,7 +63,7 @@ impl Source {
         let fork = self.raw.merge_base(base, head.id()).map_err(|_| {
             anyhow!(
                 "{from} and {to} share no history; check them with `git log`, and in a \
-                     shallow clone run `git fetch --unshallow`"
+                 shallow clone run `git fetch --unshallow`"
             )
         })?;
         ensure!(

@@ -16,7 +16,8 @@ enum Packing {
     Closed,
 }
 
-/// Each ending, its packing, and the MiB that are read. A lone gzipped file may be a large data set.
+/// Each ending, its packing, and the MiB that are read.
+/// A lone gzipped file may be a large data set.
 const KINDS: [(&[&str], Packing, u64); 4] = [
     (&[".plugin", ".skill", ".tar", ".zip"], Packing::Plain, 16),
     (&[".tar.gz", ".tgz"], Packing::Gzipped, 16),

@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::archive::Archive;
 use super::survey::Source;
-use crate::disk;
 use crate::skills::files::{SKILL_FILE, Skill, front_matter_name};
-use crate::text;
+use crate::{disk, text};
 
 /// A skill as a run found it. Journals store it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

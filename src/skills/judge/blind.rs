@@ -16,8 +16,7 @@ use crate::skills::copy::{Change, Installed};
 use crate::skills::files::{Eval, SKILL_FILE, front_matter_name};
 use crate::skills::phrases::Phrases;
 use crate::skills::transcript::Effort;
-use crate::text;
-use crate::text::{base_name, pattern};
+use crate::text::{self, base_name, pattern};
 
 /// So many words in a row are a quotation.
 const QUOTATION: usize = 6;

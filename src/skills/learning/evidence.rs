@@ -55,7 +55,7 @@ impl Evidence {
         let eval = project.eval(eval_id.as_deref().unwrap_or(name)).with_context(|| {
             format!(
                 "{name:?} is no trace of an eval here; give a trace_id from the scores, a \
-                     trace's file, or an eval"
+                 trace's file, or an eval"
             )
         })?;
         let has_passed = row.is_none_or(|row| row.passed)

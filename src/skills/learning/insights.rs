@@ -5,11 +5,10 @@ use anyhow::{Context, Result};
 use super::Ruling;
 use super::draft::with_line_ends_of;
 use super::rounds::gains;
-use crate::disk;
 use crate::skills::plan::Arm;
 use crate::skills::run::Run;
 use crate::skills::tally::Tally;
-use crate::text;
+use crate::{disk, text};
 
 /// From the project's root.
 pub const FILE: &str = ".agents/evals/insights.md";

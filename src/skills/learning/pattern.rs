@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::Evidence;
 use super::draft::{self, Draft};
 use super::workflow::Finish;
-use crate::disk;
 use crate::skills::comparison::Comparison;
 use crate::skills::copy::Installed;
 use crate::skills::files::{PatternRow, Project, Skill};
@@ -17,7 +16,7 @@ use crate::skills::phrases::Phrases;
 use crate::skills::plan::{Arm, Plan};
 use crate::skills::run::Run;
 use crate::skills::runs::Runs;
-use crate::text;
+use crate::{disk, text};
 
 const FOLDER: &str = "references";
 const HEADING: &str = "## Patterns";

@@ -146,7 +146,7 @@ impl Bill<'_> {
             for (position, command) in eval.commands().enumerate() {
                 let restored = listed(self.survey.scripts_of(at, position)).unwrap_or(
                     "nothing, as it names no script that exists: the agent can change \
-                                whatever it runs"
+                     whatever it runs"
                         .into(),
                 );
                 let line = format!("$ {}  (restoring {restored})", text::one_line(command));

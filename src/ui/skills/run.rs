@@ -188,7 +188,7 @@ fn conclusions(rows: &mut Rows, without: &[Tally], with: &[Tally]) {
         with.iter().any(|tally| tally.grades.len() < TELLING_PAIRS).then(|| {
             format!(
                 "Under {TELLING_PAIRS} trials no difference can be told from chance; raise \
-                     --trials."
+                 --trials."
             )
         }),
         (2..TELLING_PAIRS).contains(&evals.len()).then(|| {

@@ -40,7 +40,7 @@ fn a_revision_that_does_better_is_proposed_and_applied_only_when_asked() {
         &shop.text(INSIGHTS),
         &format!(
             "· migrations · add-index - Failure: 0 of 3 passed, score 0.775; task_completion 0.40; \
-         plan_coherence 0.70 - Rule: {RULE} - With it: 3 of 3 passed"
+             plan_coherence 0.70 - Rule: {RULE} - With it: 3 of 3 passed"
         ),
     );
 

@@ -61,7 +61,7 @@ fn two_arms_that_do_the_same_work_get_the_same_prompt() {
     };
     let with = json!({
         "reply": "I used the migrations skill. Added it. As told: put each change in a new \
-                  numbered file.",
+         numbered file.",
         "steps": [
             { "tool": "skill", "skill": "exam:migrations", "result": "Launching" },
             { "tool": "read", "path": "/plugin/skills/migrations/SKILL.md", "result": numbered },
